@@ -1,0 +1,1 @@
+"""The daemon that enrols devices and pushes one-time randomness."""

@@ -1,0 +1,1 @@
+"""The daemon that holds the model, and the training that makes one."""
