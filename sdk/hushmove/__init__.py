@@ -1,5 +1,6 @@
 """Private next-place prediction."""
 
+from hushmove.catalogue import Catalogue
 from hushmove.errors import (
     CertificateError,
     HushmoveError,
@@ -10,3 +11,17 @@ from hushmove.errors import (
     UnavailableError,
 )
 from hushmove.visits import Guess, Place, Visit
+
+__all__ = [
+    "Catalogue",
+    "CertificateError",
+    "Guess",
+    "HushmoveError",
+    "InputError",
+    "ModelError",
+    "Place",
+    "ProtocolError",
+    "StateError",
+    "UnavailableError",
+    "Visit",
+]

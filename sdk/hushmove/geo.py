@@ -1,0 +1,14 @@
+"""Distances on the Earth."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+EARTH_RADIUS = 6_371_000.0
+
+
+def distance(lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayLike) -> NDArray[np.float64]:
+    """Great-circle metres between positions in degrees; NaN where one is unknown."""
+    start, end = np.radians(lat), np.radians(to_lat)
+    turn = np.radians(np.subtract(to_lon, lon))
+    haversine = np.sin((end - start) / 2) ** 2 + np.cos(start) * np.cos(end) * np.sin(turn / 2) ** 2
+    return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.sqrt(np.minimum(haversine, 1))), np.float64)
