@@ -1,0 +1,1 @@
+"""The benchmark: Hushmove and its peers, as real processes, through one relay."""
