@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, Self, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hushmove.core.window import UNKNOWN
 from hushmove.errors import InputError, ModelError
-from hushmove.geo import EARTH_RADIUS, distance
+from hushmove.geo import EARTH_RADIUS, distance, to_points
 from hushmove.visits import Place, check_place_id, check_position
 
 
@@ -77,6 +78,17 @@ class Catalogue(Sequence[Place]):
         start = " ".join(words)
         rows.sort(key=lambda row: not labels[row].startswith(start))
         return [self[row] for row in rows[:limit]]
+
+    @cached_property
+    def points(self) -> NDArray[np.float64]:
+        """Each place's `to_points` position."""
+        return to_points(self.lat, self.lon)
+
+    @cached_property
+    def kinds(self) -> NDArray[np.int64]:
+        """Each place's category as a number from 1, or 0 if it has none."""
+        numbers: dict[str | None, int] = {None: 0}
+        return np.array([numbers.setdefault(name, len(numbers)) for name in self._categories], np.int64)
 
     @cached_property
     def _labels(self) -> list[str]:

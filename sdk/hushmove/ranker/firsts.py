@@ -1,0 +1,97 @@
+"""Features of catalogue places: why go to this one for the first time?"""
+
+import numpy as np
+
+from hushmove.ranker.scorer import Floats
+from hushmove.ranker.situation import Doubles, Situation, log_km
+
+ANCHORS = 24
+"""How many of the user's places stand for where they spend their time."""
+
+FEATURES = (
+    "located",
+    "distance",
+    "far",
+    "distance_from_previous",
+    "places_nearer",
+    "usual_step",
+    "beside_own_places",
+    "around_own_places",
+    "kind_liked",
+    "kind_tried",
+    "same_kind",
+    "kind_share",
+)
+
+_RING_WIDTH = 0.5
+_RINGS = 28
+"""Rings around the user, equally wide in the logarithm of distance, from next door to across the Earth."""
+
+
+def first_features(now: Situation) -> Floats:
+    """A row for each of FEATURES and a column for each catalogue place, visited or not."""
+    values = {**_by_position(now), **_by_kind(now)}
+    features = np.zeros((len(FEATURES), len(now.catalogue)), np.float32)
+    for name, value in values.items():
+        features[FEATURES.index(name)] = value
+    return features
+
+
+def _by_position(now: Situation) -> dict[str, Doubles]:
+    points = now.catalogue.points
+    located = ~np.isnan(points[0])
+    if not len(now.trail) or not located.any():
+        return {}
+    if not located.all():
+        # A place with no position counts as lying far off; `located` lets training correct that.
+        points = np.where(located, points, now.points[:, now.trail[-1], None] + 5)
+    squares = now.squares_from(-1, points)
+    distance = log_km(squares)
+    rings = _ring(distance)
+    places = np.bincount(rings, minlength=_RINGS)
+    steps = np.convolve(np.bincount(_ring(now.steps), minlength=_RINGS), [0.1, 0.2, 0.4, 0.2, 0.1], "same")
+    beside, around = _closeness_to_anchors(now, points)
+    return {
+        "located": located * 1.0,
+        "distance": distance / 2,
+        "far": np.log(squares + 1) / 4,
+        "distance_from_previous": log_km(now.squares_from(-2, points)) / 2,
+        "places_nearer": (np.log(np.cumsum(places) + 1) / 2 - 2)[rings],
+        "usual_step": (np.log((steps + 0.3) / (steps.sum() + 0.3 * _RINGS)) + 3)[rings],
+        "beside_own_places": beside,
+        "around_own_places": around,
+    }
+
+
+def _ring(distance: Doubles) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
+    return ((distance + 4) / _RING_WIDTH).astype(np.int64)
+
+
+def _closeness_to_anchors(now: Situation, points: Doubles) -> list[Doubles]:
+    """The logarithm of a heavy-tailed density of the user's visits, at street and at district scale."""
+    weights = np.sqrt(now.per_place(np.exp(now.back / -40))) * now.located
+    chosen = np.argsort(-weights, kind="stable")[: min(ANCHORS, np.count_nonzero(now.located))]
+    anchors, shares = now.points[:, chosen], (weights[chosen] / weights[chosen].sum()).astype(np.float32)
+    # All the square distances as one product. Its terms nearly cancel, so it needs double precision.
+    left = np.vstack([-2 * anchors, (anchors**2).sum(axis=0), np.ones(len(chosen))])
+    right = np.vstack([points, np.ones(points.shape[1]), np.einsum("ij,ij->j", points, points)])
+    squares = (left.T @ right).astype(np.float32)
+    return [np.log(shares @ np.reciprocal(squares + np.float32(scale**2))) / 3 for scale in (0.1, 1.0)]
+
+
+def _by_kind(now: Situation) -> dict[str, Doubles]:
+    kinds = now.catalogue.kinds
+    offered = np.bincount(kinds, minlength=1)
+    if len(offered) == 1:
+        return {}
+    share = (offered + 1) / (len(kinds) + len(offered))
+    listed = now.kinds[now.listed]
+    tried = np.bincount(listed, minlength=len(offered))
+    liked = np.bincount(listed, now.per_place(np.exp(now.back / -20))[now.listed], len(offered))
+    here = now.kinds[now.here]
+    return {
+        "kind_liked": np.log1p(liked)[kinds],
+        "kind_tried": np.log((tried / share + 30) / (len(listed) + 30))[kinds],
+        "same_kind": (kinds == here) * float(here > 0),
+        "kind_share": (np.log(share) / 2 + 2)[kinds],
+    }

@@ -1,0 +1,1 @@
+"""Training and scoring a model. Nothing else in Hushmove uses torch."""
