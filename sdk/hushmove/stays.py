@@ -13,6 +13,9 @@ from hushmove.geo import EARTH_RADIUS
 from hushmove.personal import PersonalPlaces
 from hushmove.visits import Place, Visit, check_position, check_time
 
+RADIUS = 100
+MINIMUM = timedelta(minutes=10)
+
 # Seconds. A phone at rest may be silent all night; any longer and it was more likely off.
 LONGEST_SILENCE = 12 * 3600
 # Seconds. One stray fix ends a stay only if the next is this much later: sparse logs have outliers too.
@@ -82,10 +85,10 @@ class VisitFinder:
         self,
         catalogue: Catalogue,
         personal_places: Iterable[Place] = (),
-        radius: float = 100,
-        minimum: timedelta = timedelta(minutes=10),
+        radius: float = RADIUS,
+        minimum: timedelta = MINIMUM,
     ) -> None:
-        if not (isinstance(radius, Real) and 1 <= radius <= 10_000):
+        if not (isinstance(radius, int | float) and 1 <= radius <= 10_000):
             raise InputError("The radius must be 1 to 10,000 metres.")
         if not (isinstance(minimum, timedelta) and minimum > timedelta(0)):
             raise InputError("The minimum stay must be a timedelta above zero.")

@@ -13,7 +13,7 @@ from hushmove_tools.files.columns import FOURSQUARE, SNAP
 from hushmove_tools.files.opening import naming
 from hushmove_tools.files.table import Kind, Row, Table
 from hushmove_tools.files.tally import Tally, check_count
-from hushmove_tools.files.values import WHOLE_WITH_POINT, identifier
+from hushmove_tools.files.values import WHOLE_WITH_POINT, identifier, note_pointed_ids
 
 if TYPE_CHECKING:
     import polars as pl
@@ -76,6 +76,5 @@ def read_checkins(path: str | os.PathLike[str], zone: tzinfo | None = None) -> C
         tally.check(frame.height, "check-ins")
         clock.check()
     pointed = pl.any_horizontal(pl.col("user", "place").str.contains(f"^{WHOLE_WITH_POINT.pattern}$"))
-    if count := frame.select(pointed.sum()).item():
-        tally.noted["with an id ending in .0, kept as spelled (12.0 is not 12)"] = count
+    note_pointed_ids(frame.select(pointed.sum()).item(), tally)
     return Checkins(frame.sort("user", "utc", maintain_order=True), tally)

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 Names = Mapping[str, str]
 
+PLACE_IDS = "placeid venueid poiid locationid locid spotid businessid place"
+PLACE_WORDS = "venue poi location loc spot pid"
+
 # Lower case, without spaces or punctuation. Where a table has several, the earliest here is used.
 NAMES: Names = {
-    "user": "user userid uid person personid useridentifier username member memberid customer customerid",
-    "place": "place placeid venueid poiid locationid locid spotid businessid pid venue poi location loc spot",
+    "user": "userid user uid person personid useridentifier username member memberid customer customerid",
+    "place": f"{PLACE_IDS} {PLACE_WORDS}",
     "time": "localtime timelocal localdatetime localtimestamp datetime timestamp checkintime checkinat "
     "time utctime timeutc utctimestamp timestamputc datetimeutc utcdatetime utc timestampms unixtime epoch "
     "visittime visitedat arrival arrivaltime arrivedat starttime startedat start recordedat trackedat "

@@ -68,6 +68,7 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
         raise InputError(f"the file is larger than {MAX_BYTES >> 30} GiB. Export a shorter period.")
     with path.open("rb") as file:
         packed = file.peek().startswith(_GZIP)
+        stream: io.BufferedReader[Any]
         stream = io.BufferedReader(_Unpacked(file, status.st_size), 2**16) if packed else file
         start = stream.peek()
         if not start:

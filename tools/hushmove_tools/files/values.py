@@ -6,7 +6,7 @@ import unicodedata
 
 from hushmove import InputError
 from hushmove.visits import MAX_ID_LENGTH
-from hushmove_tools.files.tally import UnreadableError, UnusableError
+from hushmove_tools.files.tally import Tally, UnreadableError, UnusableError
 
 WHOLE_WITH_POINT = re.compile(r"(\d+)[.,]0+")  # What a whole-number id becomes in a column of floats.
 
@@ -79,6 +79,11 @@ def identifier(cell: str, what: str) -> str:
     if "E+" in cell and _ROUNDED_ID.fullmatch(cell):
         raise InputError(f"a spreadsheet has rounded the {what} id, as in 1.2E+17. Keep that column as text.")
     return _checked_text(cell)
+
+
+def note_pointed_ids(count: int, tally: Tally) -> None:
+    if count:
+        tally.noted["with an id ending in .0, kept as spelled (12.0 is not 12)"] = count
 
 
 def label(cell: str) -> str | None:
