@@ -1,0 +1,1 @@
+"""A statistical self-check of what each party sees, on requests that it runs itself."""
