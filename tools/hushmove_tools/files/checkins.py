@@ -13,7 +13,7 @@ from hushmove_tools.files.columns import FOURSQUARE, SNAP
 from hushmove_tools.files.opening import naming
 from hushmove_tools.files.table import Kind, Row, Table
 from hushmove_tools.files.tally import Tally, check_count
-from hushmove_tools.files.values import WHOLE_WITH_POINT, identifier, note_pointed_ids
+from hushmove_tools.files.values import FLOAT_ID, identifier, label, note_float_ids
 
 if TYPE_CHECKING:
     import polars as pl
@@ -54,7 +54,8 @@ def read_checkins(path: str | os.PathLike[str], zone: tzinfo | None = None) -> C
         }
     )
     path = Path(path)
-    clock, tally = Clock(zone), Tally(path)
+    tally = Tally(path)
+    clock = Clock(zone, tally)
 
     def convert(row: Row) -> tuple[object, ...]:
         return (
@@ -62,8 +63,8 @@ def read_checkins(path: str | os.PathLike[str], zone: tzinfo | None = None) -> C
             identifier(row["place"], "place"),
             *clock.localize(*table.time(row)),
             *table.optional_position(row, tally),
-            table.label(row, "name"),
-            table.label(row, "category"),
+            label(row.get("name", "")),
+            label(row.get("category", "")),
         )
 
     with naming(path):
@@ -75,6 +76,6 @@ def read_checkins(path: str | os.PathLike[str], zone: tzinfo | None = None) -> C
             check_count(frame.height)
         tally.check(frame.height, "check-ins")
         clock.check()
-    pointed = pl.any_horizontal(pl.col("user", "place").str.contains(f"^{WHOLE_WITH_POINT.pattern}$"))
-    note_pointed_ids(frame.select(pointed.sum()).item(), tally)
+    floats = pl.any_horizontal(pl.col("user", "place").str.contains(f"^(?:{FLOAT_ID.pattern})$"))
+    note_float_ids(frame.select(floats.sum()).item(), tally)
     return Checkins(frame.sort("user", "utc", maintain_order=True), tally)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from hushmove import InputError
-from hushmove_tools.files.tally import UnreadableError
+from hushmove_tools.files.tally import Tally, UnreadableError
 from hushmove_tools.files.times import ZERO_OFFSET, parse_offset
 from hushmove_tools.files.values import is_blank, number, tidy
 
@@ -17,8 +17,10 @@ _CLOCK_FACE = re.compile(r"[-+]?\d\d?:\d\d|[-+]\d\d[034][05]|0\d\d\d")
 
 
 class Clock:
-    def __init__(self, zone: tzinfo | None) -> None:
+    def __init__(self, zone: tzinfo | None, tally: Tally) -> None:
         self._zone = zone
+        self._tally = tally
+        self._elsewhere = f"with a UTC offset that is not {zone}'s, kept as written"
         self._zero_offsets = False
         self._other_offsets = False
 
@@ -27,6 +29,8 @@ class Clock:
         written = time.tzinfo
         if stated is None and written is not None and time.utcoffset():
             self._other_offsets = True
+            if self._zone and time.astimezone(self._zone).utcoffset() != time.utcoffset():
+                self._tally.noted[self._elsewhere] += 1
         elif (zone := stated or self._zone) is not None:
             time = time.astimezone(zone) if written else time.replace(tzinfo=zone)
         elif written is ZERO_OFFSET:

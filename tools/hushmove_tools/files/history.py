@@ -22,7 +22,7 @@ from hushmove_tools.files.table import Kind, Row, Table
 from hushmove_tools.files.tally import Tally
 from hushmove_tools.files.timeline import SEGMENT_KEYS, read_timeline
 from hushmove_tools.files.track import Fixes, Track
-from hushmove_tools.files.values import WHOLE_WITH_POINT, identifier
+from hushmove_tools.files.values import identifier, respelled
 
 HISTORY = Kind(needs=(("time", "lat", "lon"), ("time", "place")), layouts=(GEOLIFE, FOURSQUARE, SNAP))
 TIMELINE_LISTS = ("semanticSegments", "rawSignals", "timelineObjects")
@@ -71,8 +71,7 @@ def read_visits(
 
 
 def _in_catalogue(visit: Visit, catalogue: Catalogue, tally: Tally) -> Visit:
-    whole = WHOLE_WITH_POINT.fullmatch(visit.place)
-    if place := catalogue.get(visit.place) or (whole and catalogue.get(whole[1])):
+    if place := catalogue.get(visit.place) or catalogue.get(respelled(visit.place)):
         return Visit(place.id, visit.time)
     if catalogue:
         tally.noted["with a place id that is not in the catalogue, taken as a personal place"] += 1

@@ -12,9 +12,9 @@ from typing import Any
 from hushmove import InputError
 
 MAX_BYTES = 8 * 2**30
-MAX_GZIP_RATIO = 200  # Real histories and tables shrink 5 to 50 times; a bomb shrinks 1,000 times.
+MAX_GZIP_RATIO = 400  # Far above what histories and tables reach; a bomb reaches 1,000.
 GZIP_ALLOWANCE = 2**20
-MAX_LINE = 2**20
+MAX_LINE = 2**17
 MAX_DEPTH = 64
 MAX_RECORDS = 50_000_000
 

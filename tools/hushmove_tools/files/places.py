@@ -9,7 +9,7 @@ from hushmove_tools.files.columns import NAMES, PLACE_IDS, PLACE_WORDS
 from hushmove_tools.files.opening import naming
 from hushmove_tools.files.table import Kind, Row, Table
 from hushmove_tools.files.tally import Tally, check_count
-from hushmove_tools.files.values import WHOLE_WITH_POINT, identifier, note_pointed_ids
+from hushmove_tools.files.values import FLOAT_ID, identifier, label, note_float_ids
 
 # With no id column, a place goes by its name.
 PLACES = Kind(
@@ -32,7 +32,7 @@ def read_places(path: str | os.PathLike[str]) -> tuple[Catalogue, Tally]:
         known = places.get(id)
         if known and (known.lat, known.lon) != (lat, lon):
             raise InputError("this place id is listed above at another position. Give each place one id.")
-        return Place(id, table.label(row, "name"), lat, lon, table.label(row, "category"))
+        return Place(id, label(row.get("name", "")), lat, lon, label(row.get("category", "")))
 
     with naming(path):
         table = Table(path, PLACES)
@@ -42,5 +42,5 @@ def read_places(path: str | os.PathLike[str]) -> tuple[Catalogue, Tally]:
         tally.check(len(places), "places")
         if tally.noted and all(place.lat is None for place in places.values()):
             raise InputError("no place has a usable position. Write lat and lon in decimal degrees.")
-    note_pointed_ids(sum(bool(WHOLE_WITH_POINT.fullmatch(id)) for id in places), tally)
+    note_float_ids(sum(bool(FLOAT_ID.fullmatch(id)) for id in places), tally)
     return Catalogue(places.values()), tally

@@ -17,7 +17,7 @@ from hushmove_tools.files.tally import UnreadableError, UnusableError
 from hushmove_tools.files.times import TimeParser
 from hushmove_tools.files.track import Track
 
-OWNTRACKS_LINE = re.compile(r"^(?P<time>[^\t{]*)\t[^\t{]*\t *(?P<message>\{.*)", re.MULTILINE)
+OWNTRACKS_LINE = re.compile(r"^(?P<time>[^\t\n{]*)\t[^\t\n{]*\t *(?P<message>\{.*)", re.MULTILINE)
 
 _TIMES = TimeParser()
 

@@ -50,10 +50,8 @@ class Table:
         self._path = path
         head = list(islice(read_lines(path), HEAD_LINES))
         self._start = _find_header(head, kind) or _find_layout(head, kind) or _refuse(head, kind)
-        self.columns = self._start.columns
-        self.layout = self._start.layout
-        titles = {meaning: self._start.header[index] for meaning, index in self.columns.items()}
-        self._in_utc = self.layout is not None or says_utc(titles.get("time", "") + titles.get("date", ""))
+        titles = {meaning: self._start.header[index] for meaning, index in self._start.columns.items()}
+        self._in_utc = bool(self._start.layout) or says_utc(titles.get("time", "") + titles.get("date", ""))
         self._in_e7 = titles.get("lat", "").lower().endswith("e7")
         self._times = TimeParser(lambda: (_time_text(row) for _, row in self._rows()))
 
@@ -83,16 +81,15 @@ class Table:
             try:
                 return self.position(row)
             except UnusableError as error:
-                tally.noted[f"{error}, kept without a position"] += 1
+                tally.noted[f"{error}, kept but not located"] += 1
         return None, None
 
-    def label(self, row: Row, meaning: str) -> str | None:
-        cell = row.get(meaning, "")
-        return values.label(cell.translate(_LATIN1) if self.layout and self.layout.latin1 else cell)
-
     def _rows(self) -> Iterator[tuple[int, Row]]:
-        separator, before, header, columns, _ = self._start
-        reader = _reader(islice(read_lines(self._path), before, None), separator)
+        separator, before, header, columns, layout = self._start
+        lines: Iterable[str] = islice(read_lines(self._path), before, None)
+        if layout and layout.latin1:
+            lines = (line if line.isascii() else line.translate(_LATIN1) for line in lines)
+        reader = _reader(lines, separator)
         line, width = before + 1, 0
         try:
             for cells in reader:

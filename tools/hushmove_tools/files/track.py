@@ -39,7 +39,7 @@ class Track:
         self.zone = zone
         self.tally = tally
         self.visits: list[Visit] = []
-        self._clock = Clock(zone)
+        self._clock = Clock(zone, tally)
         self._utc, self._offset, self._device = array("q"), array("i"), array("i")
         self._lat, self._lon = array("d"), array("d")
         self._devices: dict[str | None, int] = {None: 0}
@@ -78,10 +78,10 @@ class Track:
 
         utc, lat, lon = np.asarray(self._utc), np.asarray(self._lat), np.asarray(self._lon)
         order = np.argsort(utc, kind="stable")
-        order = self._without("repeated", order, _repeats(order, utc, lat, lon))
         if len(self._devices) > 2:
             idle = _left_behind(order, utc, lat, lon, np.asarray(self._device))
             order = self._without("from a second device", order, idle)
+        order = self._without("repeated", order, _repeats(order, utc, lat, lon))
         return Fixes([utc[order], np.asarray(self._offset)[order], lat[order], lon[order]], self.tally)
 
     def _without(self, reason: str, order: NDArray[np.intp], dropped: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -115,8 +115,7 @@ def _left_behind(
         devices = device[day]
         spots = np.unique(np.stack([devices, lat[day].round(3), lon[day].round(3)]), axis=1)
         followed = np.bincount(spots[0].astype(int)).argmax()
-        first, last = np.flatnonzero(devices == followed)[[0, -1]]
+        first, last = utc[day][devices == followed][[0, -1]]
         others = (devices != followed) & (devices != 0) & (followed != 0)
-        others[:first] = others[last:] = False
-        dropped.append(others)
+        dropped.append(others & (utc[day] >= first) & (utc[day] <= last))
     return np.concatenate(dropped)

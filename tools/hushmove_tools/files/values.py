@@ -8,7 +8,8 @@ from hushmove import InputError
 from hushmove.visits import MAX_ID_LENGTH
 from hushmove_tools.files.tally import Tally, UnreadableError, UnusableError
 
-WHOLE_WITH_POINT = re.compile(r"(\d+)[.,]0+")  # What a whole-number id becomes in a column of floats.
+# What a whole-number id becomes in a column of floats: 12.0 or 1.2E+01.
+FLOAT_ID = re.compile(r"\d+[.,]0+|\d(?:[.,]\d+)?E\+\d\d")
 
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "-"))
@@ -19,7 +20,8 @@ _ANGLE = re.compile(
     rf"(?:(?P<seconds>{_DECIMAL}) ?(?:\"|''|\u2032\u2032|\u201d))?)?)? ?(?P<after>[-)NSEW]?)",
     re.IGNORECASE,
 )
-_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+[1-9]\d")
+_CELL_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_VALUE = 100
 
@@ -72,7 +74,7 @@ def from_e7(value: object) -> object:
 
 
 def identifier(cell: str, what: str) -> str:
-    if not cell:
+    if not cell or cell in _CELL_ERRORS:
         raise UnusableError(f"with no {what}")
     if len(cell) > MAX_ID_LENGTH:
         raise UnreadableError(f"with a {what} id over {MAX_ID_LENGTH} characters")
@@ -81,9 +83,14 @@ def identifier(cell: str, what: str) -> str:
     return _checked_text(cell)
 
 
-def note_pointed_ids(count: int, tally: Tally) -> None:
+def respelled(id: str) -> str:
+    """The id as it probably was before a spreadsheet or a keyboard changed its spelling."""
+    return f"{number(id):.15g}" if FLOAT_ID.fullmatch(id) else tidy(id)
+
+
+def note_float_ids(count: int, tally: Tally) -> None:
     if count:
-        tally.noted["with an id ending in .0, kept as spelled (12.0 is not 12)"] = count
+        tally.noted["with an id written as a float, kept as spelled (12.0 is not 12)"] = count
 
 
 def label(cell: str) -> str | None:
