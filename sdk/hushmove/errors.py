@@ -27,3 +27,7 @@ class ProtocolError(HushmoveError):
 
 class UnavailableError(HushmoveError):
     """A daemon cannot be reached or cannot help just now. `predict` answers on the device instead."""
+
+
+class CallCancelledError(HushmoveError):
+    """`cancel` or `close` ended a call before it had an answer."""

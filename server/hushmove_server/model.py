@@ -50,7 +50,7 @@ class Model:
             raise ModelError("The model's catalogue and its weights differ in their number of places.")
         if not 0 <= self.measured_error <= MAX_ERROR:
             raise ModelError(
-                f"The model's measured logit error is {self.measured_error:.3g}, and the limit is {MAX_ERROR}. "
+                f"The measured logit error is {self.measured_error:.3g}, over the limit of {MAX_ERROR}. "
                 "Train it again, with a smaller hidden size or fewer epochs."
             )
 

@@ -24,6 +24,7 @@ COMMANDS = {
     "visits": Command("find stays in a location history and match them to places", "files"),
     "audit": Command("check what each party sees", "server"),
     "bench": Command("measure flights, bytes, time and memory", "bench"),
+    "baselines": Command("run the main patent's protocol on a model, beside ours", "train"),
     "server": Command("set up or run the daemon that holds the model", "server"),
     "dealer": Command("set up or run the daemon that deals randomness", "dealer"),
     "app": Command("open the app", "app"),

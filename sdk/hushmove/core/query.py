@@ -27,12 +27,11 @@ class Query:
     def full(cls, rows: Ring, slots: Ring, count: int) -> Self:
         """From the latest of `count` visits: all of them, or at least SLOTS."""
         open_block = (count - 1) // BLOCK * BLOCK
-        held = np.arange(SLOTS, dtype=np.int64) + (open_block - WINDOW)
-        real = (held >= 0) & (held < count)
-        from_end = np.where(real, held - count, -1)
-        columns = (np.where(real, rows[from_end], UNKNOWN), np.where(real, slots[from_end], UNKNOWN), real)
-        block_rows, block_slots, block_real = (column.reshape(-1, BLOCK).T for column in columns)
-        return cls(block_rows, block_slots, block_real, np.where(real, held, _EMPTY))
+        numbers = np.arange(SLOTS, dtype=np.int64).reshape(-1, BLOCK).T + (open_block - WINDOW)
+        real = (numbers >= 0) & (numbers < count)
+        from_end = np.where(real, numbers - count, -1)
+        padded_rows, padded_slots = (np.where(real, column[from_end], UNKNOWN) for column in (rows, slots))
+        return cls(padded_rows, padded_slots, real, np.where(real, numbers, _EMPTY).T.ravel())
 
     @classmethod
     def step(cls, row: int, slot: int, held: Ring) -> Self:

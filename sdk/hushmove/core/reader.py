@@ -5,7 +5,7 @@ from hushmove.errors import ProtocolError
 
 
 class Reader:
-    def __init__(self, data: bytes, what: str) -> None:
+    def __init__(self, data: bytes | memoryview, what: str) -> None:
         self._rest, self._what = memoryview(data), what
 
     def take(self, size: int) -> memoryview:
@@ -16,6 +16,9 @@ class Reader:
 
     def read(self, dims: Dims, bits: int) -> Ring:
         return unpack(self.take(byte_count(dims, bits)), dims, bits)
+
+    def rest(self) -> bytes:
+        return bytes(self.take(len(self._rest)))
 
     def finish(self) -> None:
         if self._rest:

@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,9 +14,6 @@ from hushmove.core.query import Query
 from hushmove.core.ring import SEED_SIZE
 from hushmove.core.roles import ask, deal, kept_key, serve
 from hushmove.core.weights import DealerHalf, ServerWeights, prepare
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +27,7 @@ class Transcript:
     device_seed: bytes
 
 
-def converse(device: Exchange[T], server: Exchange[U]) -> list[bytes]:
+def converse(device: Exchange[Any], server: Exchange[Any]) -> list[bytes]:
     """Wires two sides together until both are done, and returns what they said."""
     messages, listener, speaker = [device.first], server, device
     while not listener.done:

@@ -1,1 +1,1 @@
-"""One gate a module: what it computes, its range, its error and its cost, then the code of all three roles."""
+"""One gate a module: what it computes, its range, error and cost, then the code of all three roles."""
