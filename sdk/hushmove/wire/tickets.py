@@ -1,4 +1,4 @@
-"""A ticket is one prediction's randomness: a signed part that the server sees, and a seed that it never does."""
+"""A ticket is one prediction's randomness: a signed part for the server, and a seed that it never sees."""
 
 import struct
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ MOST_PER_SHAPE = 256
 
 _SHAPES = (Shape.STEP, Shape.FULL)
 _BODY = struct.Struct(f">BBI16s{EPOCH_SIZE}s8s32s32s")
-_TICKET_SIZE = _BODY.size + 64
-_SEEDED_SIZE = _TICKET_SIZE + SEED_SIZE
+TICKET_SIZE = _BODY.size + 64
+_SEEDED_SIZE = TICKET_SIZE + SEED_SIZE
 _BATCH_HEAD = struct.Struct(">BH")
 
 BATCH_LIMIT = _BATCH_HEAD.size + len(_SHAPES) * MOST_PER_SHAPE * _SEEDED_SIZE
@@ -53,8 +53,8 @@ class Ticket:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         _check_version(data, "ticket")
-        if len(data) != _TICKET_SIZE:
-            raise ProtocolError(f"A ticket has {_TICKET_SIZE} bytes, not {len(data)}.")
+        if len(data) != TICKET_SIZE:
+            raise ProtocolError(f"A ticket has {TICKET_SIZE} bytes, not {len(data)}.")
         _, shape, expires, ticket_id, epoch, key_id, plan, model = _BODY.unpack_from(data)
         if shape >= len(_SHAPES):
             raise ProtocolError("The ticket names an unknown shape.")
