@@ -54,6 +54,10 @@ class History:
         self._utc.append(int(visit.time.timestamp() // 1))
         self._offset.append((visit.time.utcoffset() or timedelta()) // timedelta(seconds=1))
 
+    def number(self, place: str) -> int | None:
+        """The place's index in `ids`, if the user has been there."""
+        return self._numbers.get(place)
+
     def _number(self, place: str, lat: float | None, lon: float | None) -> int:
         number = self._numbers.setdefault(place, len(self.ids))
         if number == len(self.ids):

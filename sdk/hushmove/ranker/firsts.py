@@ -1,6 +1,9 @@
 """Features of catalogue places: why go to this one for the first time?"""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from hushmove.ranker.scorer import Floats
 from hushmove.ranker.situation import Doubles, Situation, log_km
@@ -28,17 +31,25 @@ _RINGS = 28
 """Rings around the user, equally wide in the logarithm of distance, from next door to across the Earth."""
 
 
-def first_features(now: Situation) -> Floats:
-    """A row for each of FEATURES and a column for each catalogue place, visited or not."""
-    values = {**_by_position(now), **_by_kind(now)}
-    features = np.zeros((len(FEATURES), len(now.catalogue)), np.float32)
-    for name, value in values.items():
-        features[FEATURES.index(name)] = value
+class Pool(NamedTuple):
+    """Catalogue places to score. In training they are a sample, and each stands for `weights` places."""
+
+    points: Doubles
+    kinds: NDArray[np.int64]
+    weights: Doubles | None = None
+
+
+def first_features(now: Situation, pool: Pool | None = None) -> Floats:
+    """A row for each of FEATURES and a column for each place, visited or not; by default the catalogue's."""
+    pool = pool or Pool(now.catalogue.points, now.catalogue.kinds)
+    features = np.zeros((len(FEATURES), len(pool.kinds)), np.float32)
+    for name, values in (_by_position(now, pool) | _by_kind(now, pool)).items():
+        features[FEATURES.index(name)] = values
     return features
 
 
-def _by_position(now: Situation) -> dict[str, Doubles]:
-    points = now.catalogue.points
+def _by_position(now: Situation, pool: Pool) -> dict[str, Doubles]:
+    points = pool.points
     located = ~np.isnan(points[0])
     if not len(now.trail) or not located.any():
         return {}
@@ -48,7 +59,7 @@ def _by_position(now: Situation) -> dict[str, Doubles]:
     squares = now.squares_from(-1, points)
     distance = log_km(squares)
     rings = _ring(distance)
-    places = np.bincount(rings, minlength=_RINGS)
+    places = np.bincount(rings, pool.weights, _RINGS)
     steps = np.convolve(np.bincount(_ring(now.steps), minlength=_RINGS), [0.1, 0.2, 0.4, 0.2, 0.1], "same")
     beside, around = _closeness_to_anchors(now, points)
     return {
@@ -63,7 +74,7 @@ def _by_position(now: Situation) -> dict[str, Doubles]:
     }
 
 
-def _ring(distance: Doubles) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
+def _ring(distance: Doubles) -> NDArray[np.int64]:
     return ((distance + 4) / _RING_WIDTH).astype(np.int64)
 
 
@@ -79,12 +90,12 @@ def _closeness_to_anchors(now: Situation, points: Doubles) -> list[Doubles]:
     return [np.log(shares @ np.reciprocal(squares + np.float32(scale**2))) / 3 for scale in (0.1, 1.0)]
 
 
-def _by_kind(now: Situation) -> dict[str, Doubles]:
-    kinds = now.catalogue.kinds
-    offered = np.bincount(kinds, minlength=1)
+def _by_kind(now: Situation, pool: Pool) -> dict[str, Doubles]:
+    kinds = pool.kinds
+    offered = np.bincount(kinds, pool.weights, now.kinds.max() + 1)
     if len(offered) == 1:
         return {}
-    share = (offered + 1) / (len(kinds) + len(offered))
+    share = (offered + 1) / (offered.sum() + len(offered))
     listed = now.kinds[now.listed]
     tried = np.bincount(listed, minlength=len(offered))
     liked = np.bincount(listed, now.per_place(np.exp(now.back / -20))[now.listed], len(offered))

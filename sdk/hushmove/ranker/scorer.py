@@ -1,8 +1,8 @@
 """A linear score plus one hidden layer: every learned part of the ranker is one of these."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,47 +14,74 @@ MAX_WEIGHT = 1000
 """Features are small, so with weights under this no score can overflow."""
 
 
+class Inputs(NamedTuple):
+    """The names of what a scorer reads: features of each option, and a context that all options share."""
+
+    features: Sequence[str]
+    context: Sequence[str]
+
+    def dims(self, hidden: int) -> dict[str, tuple[int, ...]]:
+        features, context = len(self.features), len(self.context)
+        return {
+            "linear": (features,),
+            "hidden": (hidden, features),
+            "hidden_context": (hidden, context),
+            "output": (hidden,),
+            "shared_linear": (context,),
+            "shared_hidden": (hidden, context),
+            "shared_output": (hidden,),
+        }
+
+
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Scores options from their features (one row a feature) and a context that they share."""
+    """Gives each option's log odds against "none of these". The shared weights move all options alike."""
 
     linear: Floats
     hidden: Floats
-    context: Floats
+    hidden_context: Floats
     output: Floats
-
-    @classmethod
-    def by_name(cls, names: Sequence[str], context_size: int, weights: Mapping[str, float]) -> Self:
-        """A scorer with no hidden layer."""
-        linear = np.zeros(len(names), np.float32)
-        linear[[names.index(name) for name in weights]] = list(weights.values())
-        hidden, context = np.zeros((0, len(names)), np.float32), np.zeros((0, context_size), np.float32)
-        return cls(linear, hidden, context, np.zeros(0, np.float32))
+    shared_linear: Floats
+    shared_hidden: Floats
+    shared_output: Floats
 
     def __call__(self, features: Floats, context: Floats) -> Floats:
+        """`features` has a column for each option."""
+        shared = self.shared_linear @ context + self.shared_output @ np.maximum(
+            self.shared_hidden @ context, 0
+        )
         active = self.hidden @ features
-        active += (self.context @ context)[:, None]
-        np.maximum(active, 0, out=active)
-        return self.linear @ features + self.output @ active
-
-    def to_json(self) -> dict[str, list[float]]:
-        return {field.name: getattr(self, field.name).ravel().tolist() for field in fields(self)}
+        active += (self.hidden_context @ context)[:, None]
+        return self.linear @ features + self.output @ np.maximum(active, 0, out=active) + shared
 
     @classmethod
-    def from_json(cls, data: Any, size: int, context_size: int) -> Self:
-        """Raises KeyError, TypeError or ValueError unless `data` is a scorer of these sizes."""
-        width = len(data["output"])
-        if width > MAX_HIDDEN:
+    def by_name(cls, inputs: Inputs, features: Mapping[str, float], context: Mapping[str, float]) -> Self:
+        """A scorer with no hidden layer. Weights that are not named are zero."""
+        scorer = cls(**{name: np.zeros(dims, np.float32) for name, dims in inputs.dims(0).items()})
+        scorer.linear[[inputs.features.index(name) for name in features]] = list(features.values())
+        scorer.shared_linear[[inputs.context.index(name) for name in context]] = list(context.values())
+        return scorer
+
+    def to_json(self) -> dict[str, list[float]]:
+        # str() gives the shortest decimal that reads back as the same float32.
+        return {name: [float(str(w)) for w in weights.ravel()] for name, weights in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, data: Any, inputs: Inputs) -> Self:
+        """Raises KeyError, TypeError or ValueError unless `data` is a scorer of these inputs."""
+        hidden = len(data["output"])
+        if hidden > MAX_HIDDEN:
             raise ValueError
-        return cls(
-            _weights(data["linear"], size),
-            _weights(data["hidden"], width, size),
-            _weights(data["context"], width, context_size),
-            _weights(data["output"], width),
-        )
+        return cls(**{name: _weights(data[name]).reshape(dims) for name, dims in inputs.dims(hidden).items()})
 
 
-def _weights(values: Any, *shape: int) -> Floats:
+def _weights(values: Any) -> Floats:
     if type(values) is not list or not all(type(v) in (int, float) and abs(v) <= MAX_WEIGHT for v in values):
         raise ValueError
-    return np.array(values, np.float32).reshape(shape)
+    return np.array(values, np.float32)
+
+
+def log_total(scores: NDArray[Any]) -> float:
+    """The logarithm of the sum of the exponentials; minus infinity for no scores."""
+    peak = float(scores.max(initial=-np.inf))
+    return peak if peak == -np.inf else peak + float(np.log(np.exp(scores - peak).sum()))

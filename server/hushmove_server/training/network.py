@@ -1,6 +1,7 @@
 """DeepMove in torch: the equations that training fits and that the protocol computes on shares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,15 @@ class PlaintextNetwork:
         states = self._encoder(padded[None], skip)[0, start % BLOCK : len(visits) - skip]
         logits = torch.addmm(self._weights["output_bias"], states, self._weights["output_weight"].T)
         return logits.numpy()
+
+    def answers(
+        self, rows: NDArray[np.int64], slots: NDArray[np.int64], wanted: NDArray[np.int64]
+    ) -> Iterator[NDArray[np.float64]]:
+        """The logits after the visits at the rising indices `wanted`, a window at a time to bound memory."""
+        for _, group in groupby(wanted.tolist(), lambda at: at // WINDOW):
+            indices = np.array(list(group))
+            stop = indices[-1] + 1
+            yield from self.logits(rows[:stop], slots[:stop], int(indices[0]))[indices - indices[0]]
 
 
 def plaintext_logits(
