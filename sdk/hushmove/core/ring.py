@@ -22,6 +22,11 @@ def encode(values: ArrayLike, scale: int) -> Ring:
     return np.asarray(np.rint(np.multiply(values, 2.0**scale, dtype=np.float64)), np.int64)
 
 
+def rounded(values: Ring, dropped: int | Ring) -> Ring:
+    """Public values with their last bits dropped, to the nearest."""
+    return (values + (1 << (dropped - 1))) >> dropped
+
+
 def low(values: Ring, bits: int) -> Ring:
     return values & ((1 << bits) - 1) if bits < 64 else values
 

@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from hushmove.core.ring import Ring, pack
+from hushmove.core.ring import Ring, pack, rounded
 
 TURN_BITS = 16
-SINE_SCALE = 13
+SINE_SCALE = 24
 
 EXP_INPUT_SCALE = 11
 EXP_SCALE = 24
@@ -30,7 +30,7 @@ def sines() -> Ring:
     coarse_cos, coarse_sin = _exponentials((0, 0), (0, _PI >> 7), 256, 30)
     fine_cos, fine_sin = _exponentials((0, 0), (0, _PI >> 15), 256, 30)
     sums = np.outer(coarse_sin, fine_cos) + np.outer(coarse_cos, fine_sin)
-    return _rounded(sums.ravel(), 60 - SINE_SCALE)
+    return rounded(sums.ravel(), 60 - SINE_SCALE)
 
 
 @cache
@@ -41,7 +41,7 @@ def exponentials() -> Ring:
     coarse, _ = _exponentials((first * unit, 0), (256 * unit, 0), (last - first) // 256, 27)
     fine, _ = _exponentials((0, 0), (unit, 0), 256, 24)
     table = np.zeros(1 << 16, np.int64)
-    table[np.arange(first, last)] = _rounded(np.outer(coarse, fine).ravel(), 51 - EXP_SCALE)
+    table[np.arange(first, last)] = rounded(np.outer(coarse, fine).ravel(), 51 - EXP_SCALE)
     return table
 
 
@@ -69,7 +69,3 @@ def _exp(z: Complex) -> Complex:
 
 def _times(a: Complex, b: Complex) -> Complex:
     return (a[0] * b[0] - a[1] * b[1]) >> _PRECISION, (a[0] * b[1] + a[1] * b[0]) >> _PRECISION
-
-
-def _rounded(values: Ring, dropped: int) -> Ring:
-    return (values + (1 << (dropped - 1))) >> dropped
