@@ -76,7 +76,8 @@ class TimeParser:
     def _date(self, text: str) -> tuple[int, int, int]:
         if match := _YEAR_LAST.fullmatch(text):
             first, second = int(match[1]), int(match[3])
-            day_first = match[2] == "." or first == second or self._day_first
+            evident = match[2] == "." or first == second or max(first, second) > 12
+            day_first = (match[2] == "." or first > 12) if evident else self._day_first
             return (_year(match[4]), second, first) if day_first else (_year(match[4]), first, second)
         words = re.findall(r"\d+|[^\W\d]+", text)
         months = [_MONTH_NUMBERS[word] for word in words if word in _MONTH_NUMBERS]
