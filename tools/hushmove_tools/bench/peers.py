@@ -1,7 +1,6 @@
 """SPU and CrypTen: installed into environments of their own, and run as two processes through the relay."""
 
 import json
-import socket
 import subprocess
 import sys
 import time
@@ -20,9 +19,10 @@ from platformdirs import user_cache_path
 
 from hushmove.core.window import BLOCK, TIME_SLOTS, UNKNOWN, WINDOW
 from hushmove_server.training.network import plaintext_logits, score_scale
-from hushmove_tools.bench.relay import HOST, Relay
+from hushmove_tools.bench.relay import Relay
 from hushmove_tools.bench.timing import Sample
 from hushmove_tools.bench.worker import Answer, BenchError, Worker
+from hushmove_tools.processes import free_port
 
 Weights = Mapping[str, NDArray[Any]]
 
@@ -54,15 +54,14 @@ class Peer(NamedTuple):
         return self.receipt.exists() and self.python.exists()
 
 
-PEERS = (
-    Peer("SPU", "0.9.5", [["spu==0.9.5"]], "It has builds only for some platforms and Pythons; try 3.11."),
-    Peer(
-        "CrypTen",
-        "0.4.1",
-        [[TORCH, "numpy", "omegaconf"], ["--no-deps", "crypten==0.4.1"]],
-        "If torch was not found, set PIP_EXTRA_INDEX_URL to PyTorch's index of CPU builds.",
-    ),
+SPU = Peer("SPU", "0.9.5", [["spu==0.9.5"]], "It has builds only for some platforms and Pythons; try 3.11.")
+CRYPTEN = Peer(
+    "CrypTen",
+    "0.4.1",
+    [[TORCH, "numpy", "omegaconf"], ["--no-deps", "crypten==0.4.1"]],
+    "If torch was not found, set PIP_EXTRA_INDEX_URL to PyTorch's index of CPU builds.",
 )
+PEERS = (SPU, CRYPTEN)
 
 
 def install(peer: Peer) -> None:
@@ -115,7 +114,9 @@ class RunningPeer:
 
 
 @contextmanager
-def start(peer: Peer, weights: Weights) -> Iterator[RunningPeer]:
+def start(peer: Peer, weights: Weights, *, own_softmax: bool = False) -> Iterator[RunningPeer]:
+    """With `own_softmax`, SPU uses its library's, which first finds the largest score."""
+    name = f"{peer.name}, own softmax" if own_softmax else peer.name
     history = weights["history.weight_hh"].shape[1]
     sizes = {"history": history, "block": BLOCK, "score_scale": score_scale(history)}
     module = f"{peer.name.lower()}_party"
@@ -125,15 +126,10 @@ def start(peer: Peer, weights: Weights) -> Iterator[RunningPeer]:
             workers.enter_context(Worker(module, peer.python, rank=rank, folder=folder, sizes=sizes))
             for rank in range(2)
         )
-        running = RunningPeer(f"{peer.name} {peer.version}", relay, server, device, weights)
-        server.call("compile", **running.window())
-        server_port, device_port = _free_ports()
+        running = RunningPeer(name, relay, server, device, weights)
+        server.call("compile", own_softmax=own_softmax, **running.window())
+        server_port, device_port = free_port(), free_port()
         server.order("connect", listen=server_port, dial=relay.forward(device_port, to_device=True))
         device.call("connect", listen=device_port, dial=relay.forward(server_port))
         server.answer()
         yield running
-
-
-def _free_ports() -> tuple[int, int]:
-    with socket.create_server((HOST, 0)) as first, socket.create_server((HOST, 0)) as second:
-        return first.getsockname()[1], second.getsockname()[1]

@@ -28,6 +28,7 @@ class Functions(NamedTuple):
     exp: Callable[[Tensor], Tensor]
     reciprocal: Callable[[Tensor], Tensor]
     opening_once: Callable[[Tensor, Callable[[Tensor], Tensor]], Tensor] = lambda value, use: use(value)
+    softmax: Callable[[Tensor], Tensor] | None = None
 
 
 PLAINTEXT = Functions(np.concatenate, lambda x: 1 / (1 + np.exp(-x)), np.tanh, np.exp, np.reciprocal)
@@ -133,7 +134,9 @@ class Network:
         return (self.functions.concatenate([current, context], 1) @ v["output_weight"] + v["output_bias"])[0]
 
     def _attend(self, keys: Tensor, query: Tensor) -> Tensor:
-        """Scores are bounded, so the softmax needs no maximum. Means keep the one reciprocal in range."""
-        weights = self.functions.exp(keys @ query * self.score_scale).reshape(1, -1)
-        count = keys.shape[0]
+        scores = (keys @ query * self.score_scale).reshape(1, -1)
+        if self.functions.softmax:
+            return self.functions.softmax(scores) @ keys
+        # Scores are bounded, so they need no maximum. Means keep the one reciprocal in range.
+        weights, count = self.functions.exp(scores), keys.shape[0]
         return (weights @ keys) / count * self.functions.reciprocal(weights.sum(1) / count)

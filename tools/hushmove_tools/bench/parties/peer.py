@@ -23,7 +23,7 @@ class Peer(ABC):
             self.weights = arrange(weights)
         self.inputs: Arrays = {}
 
-    def compile(self, rows: Sequence[int], slots: Sequence[int]) -> None:  # noqa: B027 (most need nothing)
+    def compile(self, rows: Sequence[int], slots: Sequence[int], own_softmax: bool) -> None:  # noqa: B027
         """Only the server is asked, so that a compiler's memory is not charged to the device."""
 
     def prepare(self, shape: str, rows: Sequence[int], slots: Sequence[int]) -> None:

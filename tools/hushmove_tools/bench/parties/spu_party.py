@@ -18,7 +18,8 @@ MATRICES = ("place_embedding", "time_embedding", "weight_ih", "weight_hh", "outp
 
 
 class Spu(Peer):
-    def compile(self, rows: Sequence[int], slots: Sequence[int]) -> None:
+    def compile(self, rows: Sequence[int], slots: Sequence[int], own_softmax: bool) -> None:
+        from jax import nn
         from jax import numpy as jnp
         from spu.experimental import drop_cached_var, make_cached_var
 
@@ -32,7 +33,7 @@ class Spu(Peer):
             return result
 
         functions = Functions(jnp.concatenate, sigmoid, jnp.tanh, jnp.exp, jnp.reciprocal, opening_once)
-        network = Network(functions, **self.sizes)
+        network = Network(functions._replace(softmax=nn.softmax if own_softmax else None), **self.sizes)
         for shape in ("step", "full"):
             inputs, kept = self.request(shape, rows, slots)
             self._compile(shape, getattr(network, shape), self.weights | inputs | kept, ["logits"])
