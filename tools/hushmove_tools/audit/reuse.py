@@ -1,0 +1,47 @@
+"""No mask is drawn twice. Masks are compared by value, so it does not matter how a repeat came about."""
+
+import numpy as np
+
+from hushmove_tools.audit.finding import Finding, some_of
+from hushmove_tools.audit.requests import Subject
+
+_CLAIM = "No mask is drawn twice, within a request or across a retry."
+_RUN = 16  # bytes; two honest runs agree with probability 2^-128
+
+
+def check_reuse(subject: Subject) -> list[Finding]:
+    history = subject.wanderer(25)
+    full, step = subject.full_then_step(history)
+    requests = {
+        "full request": full,
+        "step": step,
+        "retried step": subject.step(full, history.rows[-1], history.slots[-1]),
+        "other step from the same memo": subject.step(full, 0, 0),
+        "next step": subject.step(step, 1, 1),
+        "retried full request": subject.full_then_step(history)[0],
+    }
+    masks = [
+        (f"{mask.name} ({series})", mask.to_bytes())
+        for series, request in requests.items()
+        for mask in request.masks()
+    ]
+    data = b"".join(content for _, content in masks)
+    ends = np.cumsum([len(content) for _, content in masks])
+    repeats = [masks[ends.searchsorted(start, "right")][0] for start in _repeated_runs(data)]
+    if repeats:
+        return [Finding("mask_reuse", _CLAIM, False, f"Drawn before: {some_of([*dict.fromkeys(repeats)])}.")]
+    detail = (
+        f"No {_RUN} bytes recur in {len(masks):,} masks ({len(data):,} bytes) from {len(requests)} requests."
+    )
+    return [Finding("mask_reuse", _CLAIM, True, detail)]
+
+
+def _repeated_runs(data: bytes) -> list[int]:
+    """Where runs start that also stand earlier in `data`, at any offset."""
+    heads = np.ndarray(len(data) - _RUN + 1, "<u8", data, strides=(1,))
+    ordered = np.sort(heads)
+    suspects = np.flatnonzero(np.isin(heads, ordered[1:][ordered[1:] == ordered[:-1]]))
+    first: dict[bytes, int] = {}
+    return [
+        start for start in suspects.tolist() if first.setdefault(data[start : start + _RUN], start) < start
+    ]
