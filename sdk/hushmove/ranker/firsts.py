@@ -1,15 +1,17 @@
 """Features of catalogue places: why go to this one for the first time?"""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hushmove.ranker.scorer import Floats
-from hushmove.ranker.situation import Doubles, Situation, log_km
+from hushmove.ranker.scorer import Floats, slices
+from hushmove.ranker.situation import Doubles, Situation, log_km, square_lengths
 
 ANCHORS = 24
 """How many of the user's places stand for where they spend their time."""
+UNLOCATED_KM = 5
+"""A place with no position counts as this far off on each axis. `located` lets training correct that."""
 
 FEATURES = (
     "located",
@@ -48,46 +50,52 @@ def first_features(now: Situation, pool: Pool | None = None) -> Floats:
     return features
 
 
-def _by_position(now: Situation, pool: Pool) -> dict[str, Doubles]:
-    points = pool.points
-    located = ~np.isnan(points[0])
+def _by_position(now: Situation, pool: Pool) -> dict[str, NDArray[Any]]:
+    located = ~np.isnan(pool.points[0])
     if not len(now.trail) or not located.any():
         return {}
-    if not located.all():
-        # A place with no position counts as lying far off; `located` lets training correct that.
-        points = np.where(located, points, now.points[:, now.trail[-1], None] + 5)
-    squares = now.squares_from(-1, points)
+    # Measured from here, single precision is enough, and twice as fast.
+    here = now.points[:, now.trail[-1], None]
+    offsets = (pool.points - here).astype(np.float32)
+    offsets[:, ~located] = UNLOCATED_KM
+    previous = (now.points[:, now.trail[-2:][0], None] - here).astype(np.float32)
+    squares = square_lengths(offsets)
     distance = log_km(squares)
     rings = _ring(distance)
-    places = np.bincount(rings, pool.weights, _RINGS)
+    nearer = np.cumsum(np.bincount(rings, pool.weights, _RINGS))
     steps = np.convolve(np.bincount(_ring(now.steps), minlength=_RINGS), [0.1, 0.2, 0.4, 0.2, 0.1], "same")
-    beside, around = _closeness_to_anchors(now, points)
+    beside, around = _closeness_to_anchors(now, now.points - here, offsets, squares)
     return {
-        "located": located * 1.0,
+        "located": located,
         "distance": distance / 2,
         "far": np.log(squares + 1) / 4,
-        "distance_from_previous": log_km(now.squares_from(-2, points)) / 2,
-        "places_nearer": (np.log(np.cumsum(places) + 1) / 2 - 2)[rings],
+        "distance_from_previous": log_km(square_lengths(offsets - previous)) / 2,
+        "places_nearer": (np.log(nearer + 1) / 2 - 2)[rings],
         "usual_step": (np.log((steps + 0.3) / (steps.sum() + 0.3 * _RINGS)) + 3)[rings],
         "beside_own_places": beside,
         "around_own_places": around,
     }
 
 
-def _ring(distance: Doubles) -> NDArray[np.int64]:
+def _ring(distance: NDArray[Any]) -> NDArray[np.int64]:
     return ((distance + 4) / _RING_WIDTH).astype(np.int64)
 
 
-def _closeness_to_anchors(now: Situation, points: Doubles) -> list[Doubles]:
+def _closeness_to_anchors(now: Situation, own: Doubles, offsets: Floats, squares: Floats) -> Floats:
     """The logarithm of a heavy-tailed density of the user's visits, at street and at district scale."""
     weights = np.sqrt(now.per_place(np.exp(now.back / -40))) * now.located
     chosen = np.argsort(-weights, kind="stable")[: min(ANCHORS, np.count_nonzero(now.located))]
-    anchors, shares = now.points[:, chosen], (weights[chosen] / weights[chosen].sum()).astype(np.float32)
-    # All the square distances as one product. Its terms nearly cancel, so it needs double precision.
-    left = np.vstack([-2 * anchors, (anchors**2).sum(axis=0), np.ones(len(chosen))])
-    right = np.vstack([points, np.ones(points.shape[1]), np.einsum("ij,ij->j", points, points)])
-    squares = (left.T @ right).astype(np.float32)
-    return [np.log(shares @ np.reciprocal(squares + np.float32(scale**2))) / 3 for scale in (0.1, 1.0)]
+    anchors, shares = own[:, chosen].T, (weights[chosen] / weights[chosen].sum()).astype(np.float32)
+    # |a - p|^2 + scale^2 for all pairs, as one product. Its terms cancel, so far anchors are blurred by more
+    # than rounding could take away.
+    left = np.ones((2, len(chosen), 5), np.float32)
+    left[..., :3], left[..., 3] = -2 * anchors, square_lengths(anchors.T) * (1 + 2e-6) + [[0.1**2], [1.0**2]]
+    right = np.vstack([offsets, np.ones_like(squares), squares])
+    density = np.empty((2, len(squares)), np.float32)
+    for part in slices(len(squares)):
+        spread = left @ right[:, part]
+        density[:, part] = shares @ np.reciprocal(spread, out=spread)
+    return np.asarray(np.log(density) / 3)
 
 
 def _by_kind(now: Situation, pool: Pool) -> dict[str, Doubles]:

@@ -55,7 +55,8 @@ def return_features(now: Situation) -> Floats:
     habits, facts = _habits(now), _facts(now)
     totals = np.array([now.per_place(habits[name]) for name in HABITS], np.float32)
     shares = np.sqrt(totals / (totals.sum(axis=1, keepdims=True) + 1))
-    rest = np.nan_to_num(np.array([facts[name] for name in FACTS], np.float32), copy=False)
+    rest = np.array([facts[name] for name in FACTS], np.float32)
+    rest[np.isnan(rest)] = 0
     return np.concatenate([np.log1p(2 * totals) / 2, 2 * shares, rest])
 
 
@@ -65,7 +66,7 @@ def _habits(now: Situation) -> dict[str, Doubles]:
     fading = np.exp(now.back / -100)
     lately = np.exp(now.back / -25)
     weekend = now.weekday >= 5
-    days = now.day - now.day.min()
+    days = np.cumsum(np.append(0, now.day[1:] != now.day[:-1]))
     day_with_here = np.bincount(days, place == now.here)[days] > 0
     nearby = np.fmax(1 / (1 + now.squares / 0.3**2), 0)  # fmax turns NaN into 0
     ahead = now.hours_ahead
@@ -101,7 +102,7 @@ def _habits(now: Situation) -> dict[str, Doubles]:
 def _facts(now: Situation) -> dict[str, Doubles]:
     places = np.arange(len(now.numbers))
     last = np.zeros(len(places), np.int64)
-    np.maximum.at(last, now.place, np.arange(len(now.place)))
+    last[now.place] = np.arange(len(now.place))  # of repeated indices, numpy keeps the last value
     since, known_for = now.hours_ago[last], now.hours_ago[now.first]
     days_since = now.day[-1] - now.day[last]
     return {
@@ -118,7 +119,7 @@ def _facts(now: Situation) -> dict[str, Doubles]:
         "overdue": np.log((since + 12) * now.counts / (known_for + 12)),
         "distance": log_km(now.squares) / 2,
         "near": 1 / (1 + now.squares / 0.3**2),
-        "distance_from_previous": log_km(now.squares_from(-2, now.points)) / 2,
+        "distance_from_previous": log_km(now.squares_from(-2)) / 2,
     }
 
 

@@ -47,12 +47,14 @@ class Scorer:
 
     def __call__(self, features: Floats, context: Floats) -> Floats:
         """`features` has a column for each option."""
-        shared = self.shared_linear @ context + self.shared_output @ np.maximum(
-            self.shared_hidden @ context, 0
-        )
-        active = self.hidden @ features
-        active += (self.hidden_context @ context)[:, None]
-        return self.linear @ features + self.output @ np.maximum(active, 0, out=active) + shared
+        shared = self.shared_output @ np.maximum(self.shared_hidden @ context, 0)
+        scores: Floats = self.linear @ features + (shared + self.shared_linear @ context)
+        threshold = -(self.hidden_context @ context)
+        scores -= self.output @ threshold  # relu(x - t) is max(x, t) - t, which saves a pass
+        for part in slices(len(scores)):
+            active = self.hidden @ features[:, part]
+            scores[part] += self.output @ np.maximum(active, threshold[:, None], out=active)
+        return scores
 
     @classmethod
     def by_name(cls, inputs: Inputs, features: Mapping[str, float], context: Mapping[str, float]) -> Self:
@@ -85,3 +87,8 @@ def log_total(scores: NDArray[Any]) -> float:
     """The logarithm of the sum of the exponentials; minus infinity for no scores."""
     peak = float(scores.max(initial=-np.inf))
     return peak if peak == -np.inf else peak + float(np.log(np.exp(scores - peak).sum()))
+
+
+def slices(options: int) -> list[slice]:
+    """Few enough options at a time for the work on them to stay in the processor's cache."""
+    return [slice(start, start + 2048) for start in range(0, options, 2048)]

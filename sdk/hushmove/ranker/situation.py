@@ -1,6 +1,7 @@
 """What the recalled visits say about the present moment. Every feature is built on this."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,16 +90,16 @@ class Situation:
         )
         self.waits = np.log(np.maximum(self.hours_ago[:-1] - self.hours_ago[1:], 0) + 0.02)
         path = self.points[:, self.trail]
-        self.steps = log_km(_squares(path[:, 1:] - path[:, :-1]))
+        self.steps = log_km(square_lengths(path[:, 1:] - path[:, :-1]))
 
-        self.squares = self.squares_from(-1, self.points)
+        self.squares = self.squares_from(-1)
         self.context = self._context()
 
-    def squares_from(self, stop: int, points: Doubles) -> Doubles:
-        """Square km to `points` from a located visit, counted from the end; NaN if either is unknown."""
+    def squares_from(self, stop: int) -> Doubles:
+        """Square km to each place from a located visit, counted from the end; NaN if either is unknown."""
         if not len(self.trail):
-            return np.full(points.shape[1], np.nan)
-        return _squares(points - self.points[:, self.trail[max(stop, -len(self.trail))], None])
+            return np.full(len(self.numbers), np.nan)
+        return square_lengths(self.points - self.points[:, self.trail[stop:][0], None])
 
     def per_place(self, weights: Doubles) -> Doubles:
         """Sums over each place's visits. Weights of moves count for the places that they led to."""
@@ -146,11 +147,11 @@ class Situation:
         return np.array([values[name] for name in CONTEXT], np.float32)
 
 
-def log_km(squares: Doubles) -> Doubles:
+def log_km(squares: NDArray[Any]) -> NDArray[Any]:
     return 0.5 * np.log(squares + NEXT_DOOR**2)
 
 
-def _squares(offsets: Doubles) -> Doubles:
+def square_lengths(offsets: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(np.einsum("ij,ij->j", offsets, offsets))
 
 
