@@ -105,6 +105,8 @@ class Model:
             details = json.loads(entries.pop("details").tobytes())
             if details["version"] != FORMAT_VERSION:
                 raise ModelError("its format is from a later release. Upgrade Hushmove.")
+            if any(values.dtype != np.float32 for values in entries.values()):
+                raise ModelError(_DAMAGED)
             catalogue, ranker = Catalogue.from_json(details["catalogue"]), Ranker.from_json(details["ranker"])
             return cls(entries, catalogue, ranker, details["measured_error"], details["holdout"])
         except (SafetensorError, KeyError, TypeError, ValueError, OverflowError, RecursionError):

@@ -21,7 +21,7 @@ from hushmove.client.arguments import (
     as_seconds,
     as_visits,
 )
-from hushmove.client.cover import Cover
+from hushmove.client.cover import LEAD, Cover
 from hushmove.client.deadline import Deadline
 from hushmove.client.public_model import PublicModel
 from hushmove.client.remote import Remote, Reply
@@ -187,7 +187,7 @@ class Client:
             return remote.ask(trail_for, deadline)
 
     def _send_cover(self, moment: float, stopped: threading.Event) -> None:
-        with self._online(stopped) as (remote, deadline):
+        with self._online(Deadline.after(LEAD + self._timeout, stopped)) as (remote, deadline):
 
             def trail_for(model: PublicModel) -> Trail:
                 with self._log.history(model.catalogue) as history:
@@ -198,9 +198,9 @@ class Client:
             remote.ask(trail_for, deadline)
 
     @contextmanager
-    def _online(self, cancelled: threading.Event | None = None) -> Iterator[tuple[Remote, Deadline]]:
+    def _online(self, deadline: Deadline | None = None) -> Iterator[tuple[Remote, Deadline]]:
         if not self._remote:
             raise UnavailableError("This device is not enrolled: the client has no profile.")
-        deadline = Deadline.after(self._timeout, cancelled or self._cancelled)
+        deadline = deadline or Deadline.after(self._timeout, self._cancelled)
         with deadline.holding(self._network):
             yield self._remote, deadline

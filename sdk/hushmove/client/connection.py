@@ -16,9 +16,9 @@ from websockets.protocol import Event
 from websockets.uri import parse_uri
 
 from hushmove.client.deadline import Deadline
-from hushmove.client.tls import TlsStream
+from hushmove.client.tls import TlsStream, context_for
 from hushmove.errors import CertificateError, ProtocolError, UnavailableError
-from hushmove.wire import RefusedError, Upgrade
+from hushmove.wire import PREDICT_PATH, RefusedError, Upgrade
 
 # At DEBUG, websockets logs headers and frames. This logger is outside the tree that an app configures.
 _SILENT = logging.Logger("hushmove.websockets", logging.CRITICAL + 1)
@@ -31,7 +31,8 @@ def connect(peer: str, upgrade: Upgrade, limit: int, deadline: Deadline) -> Iter
     uri = parse_uri(upgrade.url)
     protocol = ClientProtocol(uri, max_size=limit, logger=_SILENT)
     try:
-        stream = TlsStream(uri.host, uri.port, upgrade.ca, deadline)
+        context = context_for(upgrade.ca, quick=uri.path.endswith(PREDICT_PATH))
+        stream = TlsStream(uri.host, uri.port, context, deadline)
         try:
             stream.handshake()
             yield Connection(peer, stream, protocol, upgrade.headers)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from hushmove.errors import CallCancelledError, HushmoveError, StateError, UnavailableError
 
-_LEAD = 0.25
+LEAD = 2.0
+"""Seconds set aside before each request for reading the visits."""
 
 
 class Cover:
@@ -42,7 +43,7 @@ class Cover:
         start = due = time.monotonic()
         while not self._stopped.wait(min(due - time.monotonic(), threading.TIMEOUT_MAX)):
             try:
-                self._request(due + min(_LEAD, self._period / 4), self._stopped)
+                self._request(due + min(LEAD, self._period / 4), self._stopped)
                 self._failure = None
             except HushmoveError as error:
                 self._failure = error

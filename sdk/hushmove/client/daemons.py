@@ -1,5 +1,7 @@
 """The three things that a device does with the daemons: fetch the model, take tickets, make a request."""
 
+from dataclasses import replace
+
 from hushmove import wire
 from hushmove.client.answer import Answer, Trail
 from hushmove.client.backoff import Backoff
@@ -10,6 +12,8 @@ from hushmove.client.results import Traffic
 from hushmove.client.wallet import ReadyTicket
 from hushmove.core import ask
 from hushmove.errors import ProtocolError
+
+_GLIMPSE = 32
 
 
 class Daemons:
@@ -56,4 +60,5 @@ class Daemons:
             while not exchange.done:
                 server.send(message)
                 message = exchange.reply(server.receive())
-            return Answer(trail.digest, query.held, exchange.result, memo), server.stream.traffic
+            traffic = replace(server.stream.traffic, glimpse=exchange.first[:_GLIMPSE])
+        return Answer(trail.digest, query.held, exchange.result, memo), traffic

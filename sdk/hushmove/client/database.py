@@ -34,9 +34,11 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and on the disk when it returns."""
+    def writing(self, *, durably: bool = True) -> Iterator[sqlite3.Connection]:
+        """All or nothing. Unless `durably`, a power cut soon after may undo it."""
         with self._connected() as connection, connection:
+            # EXTRA also waits for the journal's removal to reach the disk.
+            connection.execute(f"PRAGMA synchronous={'EXTRA' if durably else 'NORMAL'}")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -90,8 +92,8 @@ class Database:
                 raise StateError(f"{self._path} is from a later release. Upgrade Hushmove.")
             if version < 1 or connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise _DamageError
-            # EXTRA also syncs the journal's removal; fullfsync makes Apple's systems really write.
-            for setting in ("synchronous=EXTRA", "fullfsync=ON", "secure_delete=ON", "temp_store=MEMORY"):
+            # Without fullfsync, Apple's systems leave a commit in the drive's cache.
+            for setting in ("fullfsync=ON", "secure_delete=ON", "temp_store=MEMORY"):
                 connection.execute(f"PRAGMA {setting}")
         except BaseException:
             connection.close()

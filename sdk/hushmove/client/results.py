@@ -10,12 +10,16 @@ Source = Literal["step", "full", "cache", "device"]
 
 @dataclass(frozen=True)
 class Traffic:
-    """One request to the server, from connecting to the last byte, TLS and the upgrade included."""
+    """One request to the server, from connecting to the last byte, TLS and the upgrade included.
+
+    `glimpse` is the start of the first masked message, as the server read it, for showing to the user.
+    """
 
     sent: int
     received: int
     round_trips: int
     seconds: float
+    glimpse: bytes = field(default=b"", repr=False)
 
 
 @dataclass(frozen=True)

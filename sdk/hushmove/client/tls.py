@@ -19,11 +19,17 @@ _CHUNK = 1 << 16
 
 
 @lru_cache(maxsize=8)
-def context_for(ca: str | None) -> ssl.SSLContext:
-    """Trusts `ca` alone, or else the system's CAs. It never resumes, since that would link requests."""
+def context_for(ca: str | None, *, quick: bool = False) -> ssl.SSLContext:
+    """Trusts `ca` alone, or else the system's CAs. It never resumes, since that would link requests.
+
+    `quick` is for connections that carry only masked values. It offers P-256 alone, which takes a fifth of
+    the default's time on OpenSSL 3.0, and spares the 2 KB of a post-quantum key share on later versions.
+    """
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_3
     context.options |= ssl.OP_NO_TICKET
+    if quick:
+        context.set_ecdh_curve("prime256v1")
     if ca is None:
         context.load_default_certs()
         return context
@@ -37,12 +43,12 @@ def context_for(ca: str | None) -> ssl.SSLContext:
 class TlsStream:
     """Raises OSError, of which ssl.SSLError is a kind."""
 
-    def __init__(self, host: str, port: int, ca: str | None, deadline: Deadline) -> None:
+    def __init__(self, host: str, port: int, context: ssl.SSLContext, deadline: Deadline) -> None:
         self._deadline, self._started = deadline, time.monotonic()
         self._sent = self._received = self._round_trips = 0
         self._answer_due = False
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
-        self._tls = context_for(ca).wrap_bio(self._incoming, self._outgoing, server_hostname=host)
+        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=host)
         self._socket = _connect(host, port, deadline)
 
     def handshake(self) -> None:

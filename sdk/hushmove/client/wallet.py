@@ -112,7 +112,7 @@ class Wallet:
     def keep(self, model: PublicModel, answer: Answer, erasures: int) -> None:
         """Unless visits have been erased since `erasures` was read: the answer may hold traces of them."""
         data = answer.to_bytes()
-        with self._database.writing() as connection:
+        with self._database.writing(durably=False) as connection:  # losing it costs only a full request
             connection.execute("DELETE FROM answer")
             row = (_bound_to(model, data), data, erasures)
             connection.execute("INSERT INTO answer SELECT ?, ? FROM erasures WHERE count = ?", row)

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from hushmove.core.ring import Dims, Ring
 
-Matrix = NDArray[np.signedinteger[Any]]
+Matrix = NDArray[np.integer[Any]]
+
+_FOLD = 32
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,16 @@ class Layer(ABC):
         """How many elements one output has."""
 
     @abstractmethod
-    def apply(self, chunks: Iterable[Matrix], inputs: Ring) -> Ring:
+    def narrowed(self, inputs: Matrix) -> Matrix:
+        """Inputs in the smallest type that holds them."""
+
+    @abstractmethod
+    def apply(self, chunks: Iterable[Matrix], inputs: Matrix) -> Ring:
         """An output for each row of `inputs`, from weights that arrive as consecutive chunks of rows."""
 
-    def stored(self, weights: Ring) -> Matrix:
+    def stored(self, weights: Matrix) -> Matrix:
         """32-bit weights take half the memory and multiply faster."""
-        return weights.astype(np.int32) if self.bits <= 32 else weights
+        return weights.astype(np.int32, copy=False) if self.bits <= 32 else weights
 
 
 @dataclass(frozen=True)
@@ -79,8 +85,11 @@ class Linear(Layer):
     def outputs(self) -> int:
         return self.rows
 
-    def apply(self, chunks: Iterable[Matrix], inputs: Ring) -> Ring:
-        narrow = self.stored(inputs)
+    def narrowed(self, inputs: Matrix) -> Matrix:
+        return self.stored(inputs)
+
+    def apply(self, chunks: Iterable[Matrix], inputs: Matrix) -> Ring:
+        narrow = self.narrowed(inputs)
         # For integers, einsum is faster than `@`.
         return np.concatenate([np.einsum("ui,oi->uo", narrow, chunk) for chunk in chunks], 1, dtype=np.int64)
 
@@ -109,13 +118,16 @@ class Table(Layer):
     def outputs(self) -> int:
         return (self.width + 3) // 4
 
-    def apply(self, chunks: Iterable[Matrix], inputs: Ring) -> Ring:
-        selectors, start = inputs.astype(np.uint8), 0
+    def narrowed(self, inputs: Matrix) -> Matrix:
+        return inputs.astype(np.uint8, copy=False)
+
+    def apply(self, chunks: Iterable[Matrix], inputs: Matrix) -> Ring:
+        selectors, start = self.narrowed(inputs), 0
         result = np.zeros((len(inputs), self.outputs), np.int64)
         for chunk in chunks:  # all but the last have a multiple of 8 rows
             chosen = np.unpackbits(selectors[:, start // 8 :], 1, len(chunk), "little").view(bool)
             for total, row in zip(result, chosen, strict=True):
-                total ^= np.bitwise_xor.reduce(chunk.compress(row, 0))
+                total ^= _xor_of_rows(chunk.compress(row, 0))
             start += len(chunk)
         return result
 
@@ -126,3 +138,10 @@ class Table(Layer):
 
     def from_words(self, words: Ring) -> Ring:
         return words.astype("<i8", copy=False).view("<u2")[:, : self.width].astype(np.int64)
+
+
+def _xor_of_rows(rows: Matrix) -> Ring:
+    """Short rows make a slow loop, so most are first folded _FOLD at a time."""
+    whole = len(rows) // _FOLD * _FOLD
+    folded = np.bitwise_xor.reduce(rows[:whole].reshape(-1, _FOLD, rows.shape[1]))
+    return np.asarray(np.bitwise_xor.reduce(np.concatenate([folded, rows[whole:]])))

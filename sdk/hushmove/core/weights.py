@@ -75,7 +75,7 @@ def prepare(plan: Plan, weight_seed: bytes, tickets: Sequence[tuple[Shape, bytes
     """The device's shares of W r for each (shape, seed), in one streamed pass over W1."""
     parts: list[list[bytes]] = [[] for _ in tickets]
     for layer in plan.layers.values() if tickets else ():
-        masks = [input_masks(plan, layer, shape, seed) for shape, seed in tickets]
+        masks = [layer.narrowed(input_masks(plan, layer, shape, seed)) for shape, seed in tickets]
         together = layer.apply(_device_half(layer, weight_seed), np.concatenate(masks))
         products = np.split(together, np.cumsum([len(mask) for mask in masks])[:-1])
         for packed, product, (_, seed) in zip(parts, products, tickets, strict=True):
