@@ -78,7 +78,8 @@ class VisitFinder:
     """Finds stays of at least `minimum` within `radius` metres, and names the place of each.
 
     That is the nearest catalogue place within the radius, or else a personal place.
-    Pass `client.personal_places()` so that those keep their ids after a restart.
+    After a restart, pass `client.personal_places()` so that those keep their ids, and the latest stored
+    visit as `after` so that a stay in progress is not reported again.
     """
 
     def __init__(
@@ -87,6 +88,8 @@ class VisitFinder:
         personal_places: Iterable[Place] = (),
         radius: float = RADIUS,
         minimum: timedelta = MINIMUM,
+        *,
+        after: Visit | None = None,
     ) -> None:
         if not (isinstance(radius, int | float) and 1 <= radius <= 10_000):
             raise InputError("The radius must be 1 to 10,000 metres.")
@@ -105,6 +108,7 @@ class VisitFinder:
         self._left = 0.0
         self._strays = 0
         self._last_stay: _Cluster | None = None
+        self._after = after
 
     def feed(self, fix: Fix) -> Visit | None:
         """Gives the visit, once, as soon as a stay is long enough. Late and repeated fixes are ignored."""
@@ -113,7 +117,13 @@ class VisitFinder:
         second = fix.time.timestamp()
         if not _is_plausible(fix) or not self._is_news(fix, second):
             return None
-        here = self._place_fix(fix.time, second, _to_point(fix.lat, fix.lon))
+        point = _to_point(fix.lat, fix.lon)
+        after, self._after = self._after, None
+        if after and 0 <= second - after.time.timestamp() <= LONGEST_SILENCE:
+            # As if that stay had lasted until the first fix.
+            self._last_stay = _Cluster(fix.time, second, point)
+            self._last_stay.place = after.place
+        here = self._place_fix(fix.time, second, point)
         if here.place is None and here.end - here.start - here.absence >= self._minimum:
             return self._match(here)
         return None

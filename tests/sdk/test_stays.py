@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from hushmove import InputError, Place
+from hushmove import InputError, Place, Visit
 from hushmove.catalogue import Catalogue
 from hushmove.stays import Fix, VisitFinder
 
@@ -140,3 +140,16 @@ def test_bad_arguments_are_refused(make):
 def test_a_fix_shows_nothing_in_its_repr():
     assert "48." not in repr(fix(0, 0))
     assert "2026-" not in repr(fix(0, 0))
+
+
+@pytest.mark.parametrize(
+    ("fixes", "expected"),
+    [
+        pytest.param(stay(60, 90, 0), [], id="still there"),
+        pytest.param(stay(60, 90, 1000), [("gym", 60)], id="elsewhere"),
+        pytest.param([fix(60, 500), fix(70, 3000), *stay(80, 95, 0)], [("cafe", 80)], id="back again"),
+        pytest.param(stay(1440, 1460, 0), [("cafe", 1440)], id="the next day"),
+    ],
+)
+def test_a_restart_does_not_repeat_the_stay_in_progress(fixes, expected):
+    assert found(fixes, after=Visit("cafe", START)) == expected
