@@ -22,9 +22,10 @@ def draw(results: Results, path: Path) -> None:
     for (title, bars), panels in zip(rows.items(), grid, strict=True):
         _bars(panels[0], "Flights", [traffic(runs).flights for runs in bars.values()], str)
         _bars(panels[1], "Bytes", [traffic(runs).bytes for runs in bars.values()], size)
+        longest = 0.0  # a link on which only Hushmove ran keeps the scale of the one before
         for panel, link in zip(panels[2:], links, strict=True):
             seconds = [runs[link].seconds if link in runs else 0 for runs in bars.values()]
-            _bars(panel, f"Time: {link}", seconds, duration)
+            _bars(panel, f"Time: {link}", seconds, duration, longest := max(longest, *seconds))
         panels[0].set_yticks(range(len(bars)), list(bars))
         panels[0].set_ylabel(title.capitalize(), fontweight="bold")
     figure.savefig(path)
@@ -38,11 +39,13 @@ def _rows(results: Results) -> dict[str, dict[str, dict[str, Timing]]]:
     return {shape: {name: by_link(results.timings, name, shape) for name in systems} for shape in SHAPES}
 
 
-def _bars(panel: Axes, title: str, values: list[float], spell: Callable[[float], str]) -> None:
+def _bars(
+    panel: Axes, title: str, values: list[float], spell: Callable[[float], str], longest: float = 0
+) -> None:
     bars = panel.barh(range(len(values)), values, color=COLOURS[: len(values)])
     panel.bar_label(bars, [spell(value) if value else "not run" for value in values], padding=3, fontsize=9)
     panel.set_title(title, loc="left", fontsize=10)
-    panel.set(xlim=(0, 1.55 * max(values)), xticks=[], yticks=[])
+    panel.set(xlim=(0, 1.55 * max(longest, *values)), xticks=[], yticks=[])
     panel.invert_yaxis()
     panel.tick_params(length=0)
     panel.spines[["top", "right", "bottom"]].set_visible(False)

@@ -130,6 +130,7 @@ def start(peer: Peer, weights: Weights, *, own_softmax: bool = False) -> Iterato
         server.call("compile", own_softmax=own_softmax, **running.window())
         server_port, device_port = free_port(), free_port()
         server.order("connect", listen=server_port, dial=relay.forward(device_port, to_device=True))
-        device.call("connect", listen=device_port, dial=relay.forward(server_port))
+        device.order("connect", listen=device_port, dial=relay.forward(server_port))
         server.answer()
+        device.answer()
         yield running

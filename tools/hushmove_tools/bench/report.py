@@ -24,7 +24,8 @@ def report(results: Results) -> str:
     }
     opening = (
         f"Model: {results.model}, with {plan.places:,} places, hidden size {plan.hidden} and history size "
-        f"{plan.history}.\nMachine: {results.machine}."
+        f"{plan.history}.\nMachine: {results.machine}.\n"
+        f"Other programs took {results.others_share:.0%} of its cores during the run."
     )
     return "\n\n".join([opening, *(f"### {title}\n\n{body}" for title, body in sections.items() if body)])
 

@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -65,11 +66,29 @@ class Results:
     sweep: list[Costs]
     gates: list[dict[str, Any]]
     machine: str
+    others_share: float
+    """Of all the cores' time during the run, what other programs took."""
     version: int = FORMAT_VERSION
 
     @property
     def timings(self) -> list[Timing]:
         return self.ours.timings + self.peers
+
+
+def watch_others() -> Callable[[], float]:
+    """Call the result, once this run's processes have ended, for the `others_share` since now."""
+
+    def seconds() -> tuple[float, float]:
+        machine = psutil.cpu_times()
+        return machine.user + machine.nice + machine.system - sum(os.times()[:4]), sum(machine)
+
+    others_before, all_before = seconds()
+
+    def share() -> float:
+        others, total = seconds()
+        return max(0.0, (others - others_before) / (total - all_before))
+
+    return share
 
 
 def describe_machine() -> str:

@@ -8,7 +8,7 @@ from hushmove_server.model import Model
 from hushmove_server.synthetic import random_model
 from hushmove_tools.baselines import gate_table
 from hushmove_tools.bench import ours, peers
-from hushmove_tools.bench.results import ASYNC_CLIENT, CLIENT, Costs, Results, describe_machine
+from hushmove_tools.bench.results import ASYNC_CLIENT, CLIENT, Costs, Results, describe_machine, watch_others
 from hushmove_tools.bench.timing import LINKS, Effort, Timing, time_requests
 
 SWEEP = [
@@ -17,7 +17,7 @@ SWEEP = [
 ]
 """Places, hidden size and history size."""
 
-SECONDS_A_LINK = 1.5
+SECONDS_A_LINK = 1.0
 SWEEP_RUNS = 5
 
 
@@ -26,13 +26,13 @@ def run_suite(
 ) -> Results:
     for peer in peers.PEERS if with_peers else ():
         peers.install(peer)
-    effort = Effort(runs, SECONDS_A_LINK)
+    effort, others_share = Effort(runs, SECONDS_A_LINK), watch_others()
     _announce("Hushmove")
     costs = ours.measure(model, [CLIENT, ASYNC_CLIENT], links, effort, load)
     theirs = _time_peers(model, links, effort) if with_peers else []
     scaling = [_measure_size(*sizes, min(runs, SWEEP_RUNS)) for sizes in SWEEP] if sweep else []
     gates = [row._asdict() for row in gate_table()]
-    return Results(name, costs, theirs, scaling, gates, describe_machine())
+    return Results(name, costs, theirs, scaling, gates, describe_machine(), others_share())
 
 
 def _time_peers(model: Model, links: Sequence[str], effort: Effort) -> list[Timing]:

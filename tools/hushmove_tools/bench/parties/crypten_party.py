@@ -84,6 +84,7 @@ class Crypten(Peer):
     def _meet(self, listen: int, dial: int) -> socket.socket:
         if self.rank == SERVER:
             with socket.create_server((HOST, listen)) as listener:
+                listener.settimeout(60)
                 connection = listener.accept()[0]
             connection.sendall(b"!")
             return connection
