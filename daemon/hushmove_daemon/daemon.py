@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import resource
 import signal
 import sys
 from abc import ABC, abstractmethod
@@ -14,7 +15,7 @@ from typing import Any, TypeVar
 
 from prometheus_client import generate_latest
 from websockets import Request, Response
-from websockets.asyncio.server import Server, ServerConnection, serve
+from websockets.asyncio.server import ServerConnection, serve
 
 from hushmove import InputError
 from hushmove.wire import Refusal, RefusedError
@@ -72,6 +73,8 @@ class Daemon(ABC):
         configure_logs(self.role)
         # By default a thread of arithmetic may keep the event loop waiting for 5 ms at each turn.
         sys.setswitchinterval(0.001)
+        with suppress(ValueError, OSError):  # the usual soft limit, 1024 files, is less than a full lobby
+            resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
         asyncio.run(self._serve(supervised))
 
     def unready_reason(self) -> str | None:
@@ -113,16 +116,16 @@ class Daemon(ABC):
         try:
             async with asyncio.TaskGroup() as self._tasks, self.cleanup:
                 self.cleanup.callback(self.workers.close)
-                listener = await self._open()
+                door = await self._open()
                 gc.freeze()  # or each full collection would walk every module and model, and stall requests
                 log.info("listening", address=str(self._config.listen), workers=self._config.workers)
                 await self._stopping.wait()
-                await self._drain(listener)
+                await self._drain(door)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         log.info("stopped")
 
-    async def _open(self) -> Server:
+    async def _open(self) -> Door:
         config = self._config
         door = Door(await self.start(), self._probe, config.limits, self.metrics)
         if config.monitor:
@@ -134,13 +137,11 @@ class Daemon(ABC):
                 server_header=None,
             )
             self.cleanup.callback((await self.bind("monitor", config.monitor, monitor)).close)
-        listener: Server = await self.bind(
-            "listen", config.listen, door.listen(config.listen, self.tls.devices)
-        )
+        await self.bind("listen", config.listen, door.open(config.listen, self.tls.devices))
         self.in_background(self._keep_house_forever())
         self.in_background(self._reload_on_request())
         self._warn_of_expiry()
-        return listener
+        return door
 
     def _watch_signals(self, supervised: bool) -> None:
         loop = asyncio.get_running_loop()
@@ -151,15 +152,12 @@ class Daemon(ABC):
             # The supervisor has died, so nobody is left to drain for.
             loop.add_reader(sys.stdin.fileno(), os._exit, 1)
 
-    async def _drain(self, listener: Server) -> None:
+    async def _drain(self, door: Door) -> None:
         log.info("draining")
-        listener.close(close_connections=False)
         with suppress(TimeoutError):
             async with asyncio.timeout(self._config.limits.drain_seconds):
-                await listener.wait_closed()
+                await door.drain()
                 await self.finish()
-        for connection in listener.all_connections:
-            connection.transport.abort()
 
     async def _keep_house_forever(self) -> None:
         while True:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 
 from websockets import CloseCode, ConnectionClosed, Request, Response
-from websockets.asyncio.server import Server, ServerConnection, serve
+from websockets.asyncio.server import ServerConnection, serve
 
 from hushmove import ProtocolError
 from hushmove.wire import Refusal, RefusedError
 from hushmove_daemon.config import Address, Limits
+from hushmove_daemon.lobby import ROOM, Lobby
 from hushmove_daemon.logs import SILENT, log
 from hushmove_daemon.metrics import Metrics
 
@@ -68,28 +69,16 @@ class Door:
         self._probe = probe
         self._limits = limits
         self._metrics = metrics
-        self._silent: dict[ServerConnection, None] = {}  # yet to send a request, oldest first
         self._busy: set[ServerConnection] = set()
         self._welcomed: dict[ServerConnection, tuple[str, Welcome, ExitStack]] = {}
         metrics.connections.set_function(lambda: len(self._busy))
 
-    def listen(self, address: Address, tls: ssl.SSLContext) -> Server:
-        door = self
-
-        class Watched(ServerConnection):
-            def connection_made(self, transport: asyncio.BaseTransport) -> None:
-                super().connection_made(transport)
-                door._arrive(self)
-
-            def connection_lost(self, exc: Exception | None) -> None:
-                super().connection_lost(exc)
-                door._silent.pop(self, None)
-
-        return serve(
+    async def open(self, address: Address, tls: ssl.SSLContext) -> None:
+        self._lobby = Lobby(address, max(ROOM, self._limits.connections))
+        self._server = await serve(
             self._converse,
-            *address,
+            sock=self._lobby,
             ssl=tls,
-            create_connection=Watched,
             process_request=self._route,
             process_response=self._admit,
             compression=None,
@@ -98,22 +87,23 @@ class Door:
             ping_interval=None,
             max_size=_CONTROL_FRAME,
             max_queue=1,
-            backlog=max(self._limits.connections, 1024),
+            backlog=ROOM,
             ssl_handshake_timeout=self._limits.handshake_seconds,
             open_timeout=2 * self._limits.handshake_seconds,  # for the request, and then for its admission
             close_timeout=self._limits.flight_seconds,  # the last message may still be on its way
         )
 
-    def _arrive(self, connection: ServerConnection) -> None:
-        """Idle strangers make way for newcomers, so they can neither fill memory nor lock devices out."""
-        self._silent[connection] = None
-        if len(self._silent) > max(4 * self._limits.connections, 1024):
-            oldest = next(iter(self._silent))
-            del self._silent[oldest]
-            oldest.transport.abort()
+    async def drain(self) -> None:
+        """Takes no more requests and waits for those in progress. If cancelled, it cuts them."""
+        self._server.close(close_connections=False)
+        self._lobby.cut_down_to(0)
+        try:
+            await self._server.wait_closed()
+        finally:
+            for connection in self._busy:
+                connection.transport.abort()
 
     def _route(self, connection: ServerConnection, request: Request) -> Response | None:
-        self._silent.pop(connection, None)
         if request.path.partition("?")[0] in self._endpoints:
             return None
         return self._probe(connection, request) or connection.respond(HTTPStatus.NOT_FOUND, "Not found.\n")
@@ -152,6 +142,7 @@ class Door:
         assert task is not None
         task.add_done_callback(leave)
         self._busy.add(connection)
+        self._lobby.leave(connection)
 
     def _refuse(self, connection: ServerConnection, path: str, error: Exception) -> Response:
         if isinstance(error, RefusedError):

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 from websockets import Request, Response
-from websockets.asyncio.server import ServerConnection, serve
+from websockets.asyncio.server import Server, ServerConnection, serve
 
 from hushmove.wire import TICKETS_PATH, Order, Refusal, RefusedError, Ticket, pack_batch
 from hushmove.wire.endpoints import read_bearer
@@ -15,6 +15,7 @@ from hushmove_daemon.daemon import Daemon
 from hushmove_daemon.database import Database
 from hushmove_daemon.door import Endpoint, Welcome
 from hushmove_daemon.link import LINK_PATH, WEBSOCKET_OPTIONS
+from hushmove_daemon.lobby import Lobby
 from hushmove_daemon.tls import Tls
 from hushmove_dealer.config import API_KEYS, DealerConfig
 from hushmove_dealer.devices import Devices
@@ -45,15 +46,7 @@ class DealerDaemon(Daemon):
 
     async def start(self) -> Mapping[str, Endpoint]:
         config = self.config
-        links = serve(
-            self._replicas.serve,
-            *config.link,
-            ssl=self.tls.link,
-            process_request=_links_only,
-            server_header=None,
-            **WEBSOCKET_OPTIONS,
-        )
-        await self.cleanup.enter_async_context(await self.bind("link", config.link, links))
+        await self.cleanup.enter_async_context(await self.bind("link", config.link, self._open_links()))
         self.in_background(self._replicas.push_forever())
         if config.api:
             from hushmove_dealer.api import Api  # aiohttp is slow to import, and most dealers do without
@@ -75,6 +68,20 @@ class DealerDaemon(Daemon):
 
     async def finish(self) -> None:
         await self._replicas.finish()
+
+    async def _open_links(self) -> Server:
+        lobby = Lobby(self.config.link)
+
+        def route(connection: ServerConnection, request: Request) -> Response | None:
+            lobby.leave(connection)
+            return (
+                None
+                if request.path == LINK_PATH
+                else connection.respond(HTTPStatus.NOT_FOUND, "Not found.\n")
+            )
+
+        options = {"process_request": route, "server_header": None, **WEBSOCKET_OPTIONS}
+        return await serve(self._replicas.serve, sock=lobby, ssl=self.tls.link, **options)
 
     def _new_issuer(self) -> Issuer:
         secret = self.config.key_folder.secret()
@@ -98,7 +105,3 @@ class DealerDaemon(Daemon):
         # Once the batch is sent, so that dealing does not hold it up.
         resources.callback(self._replicas.push_later, [seeded.ticket for seeded in batch])
         return Welcome.sending(pack_batch(batch))
-
-
-def _links_only(connection: ServerConnection, request: Request) -> Response | None:
-    return None if request.path == LINK_PATH else connection.respond(HTTPStatus.NOT_FOUND, "Not found.\n")

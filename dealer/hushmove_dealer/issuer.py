@@ -46,14 +46,14 @@ class Issuer:
         for shape, count in self._devices.take(token, order.counts, now).items():
             for _ in range(count):
                 names = secrets.token_bytes(16), offer.epoch, _key_id(key), model.plan_digest, model.digest
-                ticket = self._signed(Ticket(shape, expires, *names))
+                ticket = self.signed(Ticket(shape, expires, *names))
                 batch.append(SeededTicket(ticket, _recipe(key, ticket).device_seed))
         return batch
 
     def recipe(self, ticket: Ticket) -> Recipe:
         """For a ticket exactly as it was issued, until it expires."""
         # Ed25519 is deterministic, so signing again checks that there is one valid spelling of the ticket.
-        if not hmac.compare_digest(self._signed(ticket).signature, ticket.signature):
+        if not hmac.compare_digest(self.signed(ticket).signature, ticket.signature):
             raise RefusedError(Refusal.FORGED)
         if ticket.expires > day_of(self._clock()):
             for key in map(self._epoch_key, self._salts.read(ticket.expires)):
@@ -65,7 +65,7 @@ class Issuer:
     def erase_expired_keys(self) -> None:
         self._salts.erase_through(day_of(self._clock()))
 
-    def _signed(self, ticket: Ticket) -> Ticket:
+    def signed(self, ticket: Ticket) -> Ticket:
         return replace(ticket, signature=self._signing_key.sign(ticket.body))
 
     def _epoch_key(self, salt: bytes) -> bytes:

@@ -110,9 +110,12 @@ class DaemonProcess:
     def wait_until_ready(self) -> None:
         self.wait_until(self.is_ready, "become ready")
 
+    def metrics_text(self) -> str:
+        return self._get("/metrics") or ""
+
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the samples of hushmove_NAME that have these labels."""
-        families = text_string_to_metric_families(self._get("/metrics") or "")
+        families = text_string_to_metric_families(self.metrics_text())
         samples = [sample for family in families for sample in family.samples]
         return sum(
             s.value for s in samples if s.name == f"hushmove_{name}" and labels.items() <= s.labels.items()

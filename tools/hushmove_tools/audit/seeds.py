@@ -74,7 +74,7 @@ def _ticket_faults(
         yield "the server's seed is the device's"
     for name in _SIGNED:
         altered = replace(ticket, **{name: _another(getattr(ticket, name))})  # type: ignore[arg-type]
-        signed = issuer._signed(altered)
+        signed = issuer.signed(altered)
         if not _refuses(seeds, altered):
             yield f"the signature leaves out the ticket's {name}"
         if not _refuses(seeds, signed) and seeds(signed) & seeds(ticket):
