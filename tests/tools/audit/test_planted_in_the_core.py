@@ -52,6 +52,17 @@ def test_a_mask_reused_by_every_gru_step(monkeypatch):
     assert "gru1.reset (full request)" in failures(check_reuse)["mask_reuse"]
 
 
+def test_a_mask_of_one_byte_reused(monkeypatch):
+    real = weights.draw
+    monkeypatch.setattr(
+        "hushmove.core.party.draw",
+        lambda seed, label, *size: real(
+            seed, label.replace("mask:input.continues", "mask:input.state"), *size
+        ),
+    )
+    assert failures(check_reuse) == {"mask_reuse": "Drawn before: the mask for input.continues (step)."}
+
+
 def test_a_layers_input_mask_reused_for_its_next_input(monkeypatch):
     real = Layers.apply
 

@@ -57,7 +57,9 @@ class Rehearsal:
         self._expect_error(lambda: replace(home, lon=None))
         self._expect_error(lambda: client.add(asdict(home)))  # type: ignore[arg-type]
         for daemon in (self._deployment.dealer, self._deployment.server):
-            self.texts[f"the {daemon.role}'s metrics"] = daemon._get("/metrics") or ""
+            if not (metrics := daemon.metrics_text()):
+                raise UnavailableError(f"The {daemon.role} gave no metrics to examine.")
+            self.texts[f"the {daemon.role}'s metrics"] = metrics
         self._deployment.server.stop()
         self._expect("device", client.predict(visits=visits[:7]))
 
