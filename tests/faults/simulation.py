@@ -4,6 +4,7 @@ Consecutive seeds walk through every pair of message and blow. The messages are 
 the ones that a rehearsal with no fault sends.
 """
 
+import traceback
 from functools import cache
 from itertools import product
 
@@ -45,6 +46,16 @@ def run(seed, tally):
         tally.events[mishap.__name__.replace("_", " ")] += 1
         mishap(world, phone)
         _mend_and_check(world)
+
+
+def attempt(seed):
+    """The run's tally, and its traceback if it failed."""
+    tally = Tally()
+    try:
+        run(seed, tally)
+    except Exception:
+        return tally, traceback.format_exc()
+    return tally, None
 
 
 def _strike(world, phone, message, blow):

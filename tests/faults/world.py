@@ -43,6 +43,10 @@ class Tally:
     refusals: Counter = field(default_factory=Counter)
     answers: Counter = field(default_factory=Counter)
 
+    def add(self, other):
+        for name, counter in vars(self).items():
+            counter.update(getattr(other, name))
+
 
 class World:
     def __init__(self, seed, tally):
