@@ -66,11 +66,25 @@ class Worker:
         self._executor.shutdown(cancel_futures=True)
 
 
+class InlineWorker(Worker):
+    """The event loop itself, for calls so short that handing one over would cost the loop as much."""
+
+    def __init__(self) -> None:
+        super().__init__(Executor)
+
+    async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return function(*args, **kwargs)
+
+    def drop(self, key: Hashable) -> None:
+        _drop(key)
+
+
 class Workers:
     def __init__(self, processes: int) -> None:
         self._shared: dict[Hashable, Any] = {}
         threads = partial(ThreadPoolExecutor, _THREADS, "arithmetic")
         self._workers = [Worker(self._start_process) for _ in range(processes)] or [Worker(threads)]
+        self.inline = InlineWorker()
 
     @contextmanager
     def least_busy(self, shape: Shape) -> Iterator[Worker]:
@@ -85,12 +99,14 @@ class Workers:
         """Puts a value in every worker's `held`, now and after any restart."""
         if key not in self._shared:
             self._shared[key] = value
-            await asyncio.gather(*(worker.call(_hold, {key: value}) for worker in self._workers))
+            await asyncio.gather(
+                *(worker.call(_hold, {key: value}) for worker in [self.inline, *self._workers])
+            )
 
     def keep_only(self, keys: Collection[Hashable]) -> None:
         for key in self._shared.keys() - keys:
             del self._shared[key]
-            for worker in self._workers:
+            for worker in [self.inline, *self._workers]:
                 worker.drop(key)
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from hushmove.wire import RefusedError
 from hushmove.wire.endpoints import read_bearer
 from hushmove_daemon.config import Section, explain
 from hushmove_daemon.keys import is_among
+from hushmove_daemon.lobby import Lobby
 from hushmove_daemon.logs import log
 from hushmove_dealer.config import DealerConfig
 from hushmove_dealer.devices import PAGE, Devices, NameTakenError, UnknownDeviceError, new_names
@@ -61,7 +62,7 @@ class Api:
             shutdown_timeout=limits.drain_seconds,
         )
         await runner.setup()
-        await web.TCPSite(runner, *self._config.api, ssl_context=tls).start()
+        await web.SockSite(runner, Lobby(self._config.api), ssl_context=tls).start()
         return runner.cleanup
 
     @web.middleware

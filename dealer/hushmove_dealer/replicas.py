@@ -120,7 +120,9 @@ class Replicas:
             self._offers.accept(link, offer, halves)
             self._workers.keep_only(self._offers.halves)
         models = [model.digest.hex()[:16] for model in offer.models]
-        log.info("took an offer", models=models, replicas=len(self._offers.by_replica))
+        log.info(
+            "took an offer", models=models, epoch=offer.epoch.hex(), replicas=len(self._offers.by_replica)
+        )
         return self._signer
 
     async def _miss(self, body: bytes) -> bytes:

@@ -112,7 +112,9 @@ class ServerDaemon(Daemon):
         # Spending comes first, so that one ticket can cost the dealer one tape at most.
         await self._spend(checked)
         tape = await self._tape(ticket)
-        worker = resources.enter_context(self.workers.least_busy(ticket.shape))
+        worker: Worker = self.workers.inline
+        if not arithmetic.is_slight(checked.model.plan, ticket.shape):
+            worker = resources.enter_context(self.workers.least_busy(ticket.shape))
         await worker.hold(
             resources, number, arithmetic.begin, ticket.model_digest, ticket.shape, tape, checked.earlier_key
         )

@@ -15,7 +15,7 @@ class FileLineage:
     """The change time of an empty file beside the database. No backup tool can set a change time."""
 
     def __init__(self, database: Path) -> None:
-        self._anchor = database.with_name(f"{database.name}-anchor")
+        self._anchor = Path(f"{database.resolve()}-anchor")
 
     def read(self, _: sql.Connection) -> str:
         if not self._anchor.exists():

@@ -6,6 +6,7 @@ import signal
 import ssl
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -15,6 +16,7 @@ from websockets import ConnectionClosed
 from hushmove import Client, wire
 from hushmove.wire import Refusal
 from hushmove_daemon.certificates import renew_identity
+from hushmove_daemon.founding import to_toml
 from hushmove_server.config import APP_KEYS
 from hushmove_tools.bench.relay import Link, Relay
 from hushmove_tools.cli import main
@@ -157,6 +159,21 @@ def test_a_rollover_lets_requests_finish_and_visits_survive_a_changed_catalogue(
     assert move_on(client) == "full"
 
 
+def test_tickets_for_the_old_model_work_for_as_long_as_it_is_listed(running, client):
+    file = running.server.config_file
+    settings, old = file.read_text(), BareDevice(running.profile)
+    saved_model(file.with_name("next"), seed=1)
+    changes = {"model": "next", "other_models": [str(running.model_path)]}
+    file.write_text(to_toml(tomllib.loads(settings) | changes))
+    running.server.reload()
+    for device, model in [(old, MODEL), (BareDevice(running.profile), small_model(seed=1))]:
+        with device.halfway() as finish:
+            assert_halfway_right(finish(), model)
+    assert move_on(client) == "step"
+    file.write_text(settings)
+    running.server.reload()
+
+
 def test_a_reload_that_fails_leaves_the_server_as_it_was(running, client):
     for path in (running.model_path, running.server.config.key_folder.identity):
         content = path.read_bytes()
@@ -207,7 +224,8 @@ def test_worker_processes_serve_are_replaced_and_die_with_their_daemon(tmp_path)
         children = psutil.Process(running.server.pid).children()
         (worker,) = (child for child in children if "spawn_main" in " ".join(child.cmdline()))
         worker.kill()
-        assert move_on(client) == "step"
+        client.add(visit(2))
+        assert move_on(client) == "full"
         assert_right(client, MODEL)
         children = [
             child for d in (running.server, running.dealer) for child in psutil.Process(d.pid).children()

@@ -28,7 +28,7 @@ from tests.support.callers import (
 )
 from tests.support.engines import eventually
 
-LIMITS = {"connections": 4, "full_requests": 2, "flight_seconds": 3}
+LIMITS = {"connections": 4, "full_requests": 2}
 
 
 @pytest.fixture(scope="module")
@@ -99,17 +99,26 @@ def test_a_cut_ticket_a_stale_memo_and_wrong_credentials_are_refused(device):
         dial(wire.tickets_upgrade(swapped, wire.Order(device.bundle.model_digest, 1, 1)))
 
 
-@pytest.mark.parametrize(
-    ("message", "code"), [(b"short", 1002), ("text", 1002), ("oversized", 1009), (None, 1013)]
-)
-def test_a_bad_or_late_message_closes_the_connection_with_a_reason(device, message, code):
-    with device.present(device.ticket()) as connection:
-        if message:
-            connection.send(bytes(device.plan.message_limit + 1) if message == "oversized" else message)
-        with pytest.raises(ConnectionClosed) as caught:
-            connection.recv()
-    assert caught.value.rcvd.code == code
+def closing_code(connection):
+    with pytest.raises(ConnectionClosed) as caught:
+        connection.recv()
     assert caught.value.rcvd.reason
+    return caught.value.rcvd.code
+
+
+@pytest.mark.parametrize(("message", "code"), [(b"short", 1002), ("text", 1002), ("oversized", 1009)])
+def test_a_bad_message_closes_the_connection_with_a_reason(device, message, code):
+    with device.present(device.ticket()) as connection:
+        connection.send(bytes(device.plan.message_limit + 1) if message == "oversized" else message)
+        assert closing_code(connection) == code
+
+
+def test_a_device_that_stalls_is_cut_off(running, device):
+    replica = running.add_replica(limits={"flight_seconds": 0.2})
+    replica.wait_until_ready()
+    profile = replace(device.profile, server=f"wss://{replica.config.listen}")
+    with dial(wire.predict_upgrade(profile, device.ticket())) as connection:
+        assert closing_code(connection) == 1013
 
 
 def test_an_overloaded_server_says_when_to_retry_and_spends_nothing(running, device):

@@ -119,6 +119,17 @@ def test_a_restored_postgres_dump_renews_its_epoch_unasked():
     assert_renewed(store, ticket)
 
 
+def test_a_postgres_standby_that_is_promoted_renews_its_epoch_unasked():
+    store = postgres().new_database()
+    with opened(store) as spent:
+        ticket = ticket_for(spent)
+    postgres().crash()
+    (postgres().folder / "data" / "standby.signal").touch()
+    postgres().start()
+    postgres().sql("postgres", "SELECT pg_promote()")
+    assert_renewed(store, ticket)
+
+
 def test_a_spend_survives_a_crash_even_if_the_database_defaults_to_lazy_commits():
     store = postgres().new_database()
     name = store.rpartition("/")[2]

@@ -46,7 +46,8 @@ def listens(port):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, durable):
+        self._durable = durable
         self.bin = program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin"))).resolve().parent
         self.port = free_port()
         self._password = secrets.token_hex(8)
@@ -89,9 +90,8 @@ class Postgres:
         ).stdout
 
     def start(self):
-        # Tests crash the process, not the machine, so a commit is safe once it is written.
-        settings = ["-F", "-p", str(self.port), "-h", "127.0.0.1", "-k", "", "-c", "shared_buffers=16MB"]
-        command = [self.bin / "postgres", "-D", "data", *settings]
+        settings = ["-p", str(self.port), "-h", "127.0.0.1", "-k", "", "-c", "shared_buffers=16MB"]
+        command = [self.bin / "postgres", "-D", "data", *settings, "-c", f"fsync={self._durable}"]
         self.process = subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL, **self._account)
         ready = [self.bin / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
         eventually(lambda: subprocess.call(ready) == 0)
@@ -115,9 +115,9 @@ class Postgres:
 
 
 @cache
-def postgres():
-    """One instance for all the tests of this process."""
-    instance = Postgres()
+def postgres(*, durable=False):
+    """One instance for this process. Tests crash the process, not the machine, so they need no fsync."""
+    instance = Postgres(durable)
     atexit.register(instance.close)
     instance.create()
     return instance
@@ -132,8 +132,8 @@ def new_store(engine, file):
 def nginx(folder, server_folder, ports):
     """Runs the shipped example in front of replicas on `ports`, and gives its own port."""
     binary, port = program("nginx", "/usr/sbin"), free_port()
-    replicas = iter(ports)
-    site = re.sub(r"10\.0\.0\.\d+:8443", lambda _: f"127.0.0.1:{next(replicas)}", NGINX_EXAMPLE.read_text())
+    replicas = "".join(rf"server 127.0.0.1:{replica}\1" for replica in ports)
+    site = re.sub(r"(?: *server 10\.0\.0\.\d+:8443(.*\n))+", replicas, NGINX_EXAMPLE.read_text())
     site = site.replace("listen 443", f"listen 127.0.0.1:{port}").replace("predict.example.org", "localhost")
     site = site.replace("/var/lib/hushmove-server", str(server_folder)).replace("/var/log/nginx", str(folder))
     temporary = "".join(

@@ -128,6 +128,16 @@ def test_a_missing_or_damaged_file_is_named_in_one_line(hushmove, tmp_path, path
     assert cause in line
 
 
+@pytest.mark.parametrize(("role", "key"), [("server", "dealer_ca"), ("dealer", "server_ca")])
+def test_with_the_wrong_ca_the_daemons_do_not_link_and_the_log_names_the_key(hushmove, tmp_path, role, key):
+    shutil.copy(f"{role}/{role}-ca.pem", f"{role}/{key.replace('_', '-')}.pem")
+    with ExitStack() as stack:
+        dealer, server = (started(stack, tmp_path, name) for name in ("dealer", "server"))
+        server.wait_until(lambda: f"`{key}`" in server.log.read_text(), "explain")
+        assert not server.is_ready()
+        assert not dealer.is_ready()
+
+
 def test_init_never_replaces_keys(hushmove, tmp_path):
     secret = (tmp_path / "dealer/keys/secret").read_bytes()
     assert "exists already" in hushmove("dealer init dealer", status=1)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from hushmove import UnavailableError
+from hushmove import InputError, UnavailableError
 from hushmove_daemon import ONE_THREAD
 from hushmove_daemon.config import LOOPBACK, DaemonConfig
 
@@ -36,11 +36,14 @@ def free_port() -> int:
 
 
 class DaemonProcess:
-    """`config` must have a `monitor` address. The log is beside the configuration's file."""
+    """Its log is beside the configuration's file."""
 
     process: "subprocess.Popen[bytes]"
 
     def __init__(self, role: str, config_file: Path, config: DaemonConfig) -> None:
+        if config.monitor is None:
+            raise InputError(f"{config_file}: `monitor` is missing, and it tells when the daemon is ready.")
+        self._monitor = config.monitor
         self.role = role
         self.config_file = config_file
         self.config = config
@@ -122,8 +125,7 @@ class DaemonProcess:
         )
 
     def _get(self, path: str) -> str | None:
-        assert self.config.monitor is not None
-        connection = http.client.HTTPConnection(*self.config.monitor, timeout=5)
+        connection = http.client.HTTPConnection(*self._monitor, timeout=5)
         with closing(connection), suppress(OSError, http.client.HTTPException):
             connection.request("GET", path)
             response = connection.getresponse()
