@@ -49,8 +49,8 @@ def gate_table() -> list[GateRow]:
     """Measures every row afresh."""
     generator = np.random.default_rng(0)
     return [
-        *_s_curves(generator, "sigmoid", _sigmoid, _GATE_PERIOD, sine_series.SIGMOID_MARGIN, 700),
-        *_s_curves(generator, "tanh", np.tanh, _CANDIDATE_PERIOD, sine_series.TANH_MARGIN, 350),
+        *_s_curves(generator, "sigmoid", _sigmoid, _GATE_PERIOD, sine_series.SIGMOID_MARGIN, 680),
+        *_s_curves(generator, "tanh", np.tanh, _CANDIDATE_PERIOD, sine_series.TANH_MARGIN, 340),
         *_products(generator),
         *_attentions(generator),
         *_intervals(generator),
@@ -66,7 +66,7 @@ def _s_curves(
     margin: int,
     patent_reach: int,
 ) -> Iterator[GateRow]:
-    """Each construction calls its gate `name`. `patent_reach` is where a float's exponential overflows."""
+    """Each construction calls its gate `name`. Past `patent_reach`, exp(x) over a mask can overflow."""
 
     def inputs(reach: float) -> Floats:
         """Half where the curve bends, and half over the whole range, with both ends."""

@@ -30,8 +30,8 @@ def run_on(protocol, placement, seed, *values, offset=0.0):
 @pytest.mark.parametrize(
     ("protocol", "exact", "reach"),
     [
-        (Protocols.sigmoid, lambda x: 1 / (1 + np.exp(-x)), 700),
-        (Protocols.tanh, np.tanh, 350),
+        (Protocols.sigmoid, lambda x: 1 / (1 + np.exp(-x)), 680),
+        (Protocols.tanh, np.tanh, 340),
         (Protocols.softmax, lambda x: np.exp(x) / np.exp(x).sum(), 4),
         (lambda side, x: side.product(x, x[::-1].copy()), lambda x: x * x[::-1], 100),
     ],
