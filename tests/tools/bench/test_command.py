@@ -3,13 +3,14 @@ import json
 import pytest
 
 from hushmove_server.synthetic import random_model
-from hushmove_tools.bench import ours, suite
+from hushmove_tools.bench import histories, ours, suite
 from hushmove_tools.bench.output import BEGIN, END
 from hushmove_tools.cli import main
 
 
 def test_a_run_writes_its_three_files_and_replaces_only_the_pages_figures(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(suite, "SWEEP", [(70, 8, 2)])
+    monkeypatch.setattr(histories, "LENGTHS", (5, 200))
     monkeypatch.setattr(ours, "LOAD_DEVICES", 2)
     random_model(places=60, hidden=16).save(tmp_path / "town.model")
     page = tmp_path / "benchmarks.md"
@@ -32,7 +33,15 @@ def test_a_run_writes_its_three_files_and_replaces_only_the_pages_figures(tmp_pa
     assert text.endswith(f"{END}\nAfter\n")
     assert "stale" not in text
     assert f"{timings[0]['up'] / 1e3 + timings[0]['down'] / 1e3:.3g} KB" in text
-    for title in ("Requests", "Ahead of time", "Under load", "Scaling", "Gates"):
+    for title in (
+        "Requests",
+        "Ahead of time",
+        "Under load",
+        "Scaling",
+        "Long histories",
+        "Importing",
+        "Gates",
+    ):
         assert f"### {title}" in text
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from tabulate import tabulate
 
-from hushmove_tools.bench.results import CLIENT, Costs, Results
+from hushmove_tools.bench.results import CLIENT, Costs, Results, Upkeep
 from hushmove_tools.bench.timing import SHAPES, Timing
 
 T = TypeVar("T")
@@ -20,6 +20,8 @@ def report(results: Results) -> str:
         "Ahead of time": _ahead(results.ours),
         "Under load": _load(results.ours),
         "Scaling": _sweep(results.sweep),
+        "Long histories": _histories(results.histories),
+        "Importing": _imports(results.imports),
         "Gates": _gates(results.gates),
     }
     opening = (
@@ -140,6 +142,23 @@ def _sweep(sweep: list[Costs]) -> str:
     per_shape = [f"{shape.capitalize()} {figure}" for shape in SHAPES for figure in ("bytes", "time", "tape")]
     headers = ["Places", "Hidden", "History", "Flights", *per_shape, "Refill", "Device's peak"]
     return _table(headers, rows, labels=0)
+
+
+def _histories(histories: list[Upkeep]) -> str:
+    times = [(each.add, each.step, each.first_step) for each in histories]
+    rows = [[f"{each.visits:,}", *map(duration, row)] for each, row in zip(histories, times, strict=True)]
+    if rows:
+        rows.append(
+            ["ratio", *(f"{long / short:.1f}x" for short, long in zip(times[0], times[-1], strict=True))]
+        )
+    return _table(
+        ["Stored visits", "`add()`", "`predict()`, a step", "Opening, and a first step"], rows, labels=0
+    )
+
+
+def _imports(seconds: dict[str, float]) -> str:
+    ours, numpy = seconds["hushmove"], seconds["numpy"]
+    return f"`import hushmove` takes {duration(ours)}: {ours / numpy:.1f}x numpy's {duration(numpy)} alone."
 
 
 def _gates(gates: list[dict[str, Any]]) -> str:

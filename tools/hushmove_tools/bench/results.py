@@ -48,6 +48,16 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Upkeep:
+    """Times on a device that stores `visits`. `first_step` includes opening the client."""
+
+    visits: int
+    add: float
+    step: float
+    first_step: float
+
+
+@dataclass(frozen=True)
 class Costs:
     """Hushmove's costs on one model."""
 
@@ -64,6 +74,8 @@ class Results:
     ours: Costs
     peers: list[Timing]
     sweep: list[Costs]
+    histories: list[Upkeep]
+    imports: dict[str, float]
     gates: list[dict[str, Any]]
     machine: str
     others_share: float

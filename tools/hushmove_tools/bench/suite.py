@@ -8,7 +8,16 @@ from hushmove_server.model import Model
 from hushmove_server.synthetic import random_model
 from hushmove_tools.baselines import gate_table
 from hushmove_tools.bench import ours, peers
-from hushmove_tools.bench.results import ASYNC_CLIENT, CLIENT, Costs, Results, describe_machine, watch_others
+from hushmove_tools.bench.histories import measure_histories, measure_imports
+from hushmove_tools.bench.results import (
+    ASYNC_CLIENT,
+    CLIENT,
+    Costs,
+    Results,
+    Upkeep,
+    describe_machine,
+    watch_others,
+)
 from hushmove_tools.bench.timing import LINKS, Effort, Timing, time_requests
 
 SWEEP = [
@@ -19,6 +28,7 @@ SWEEP = [
 
 SECONDS_A_LINK = 1.0
 SWEEP_RUNS = 5
+HISTORY_RUNS = 11
 
 
 def run_suite(
@@ -31,8 +41,17 @@ def run_suite(
     costs = ours.measure(model, [CLIENT, ASYNC_CLIENT], links, effort, load)
     theirs = _time_peers(model, links, effort) if with_peers else []
     scaling = [_measure_size(*sizes, min(runs, SWEEP_RUNS)) for sizes in SWEEP] if sweep else []
-    gates = [row._asdict() for row in gate_table()]
-    return Results(name, costs, theirs, scaling, gates, describe_machine(), others_share())
+    return Results(
+        model=name,
+        ours=costs,
+        peers=theirs,
+        sweep=scaling,
+        histories=_measure_histories(model, min(runs, HISTORY_RUNS)) if sweep else [],
+        imports=measure_imports(min(runs, SWEEP_RUNS)),
+        gates=[row._asdict() for row in gate_table()],
+        machine=describe_machine(),
+        others_share=others_share(),
+    )
 
 
 def _time_peers(model: Model, links: Sequence[str], effort: Effort) -> list[Timing]:
@@ -53,6 +72,12 @@ def _measure_size(places: int, hidden: int, history: int, runs: int) -> Costs:
     _announce(f"{places:,} places, hidden size {hidden}, history size {history}")
     model = random_model(places, hidden, history)
     return ours.measure(model, [CLIENT], ["loopback"], Effort(runs, SECONDS_A_LINK))
+
+
+def _measure_histories(model: Model, runs: int) -> list[Upkeep]:
+    _announce("long histories")
+    with ours.start_daemons(model) as daemons:
+        return measure_histories(daemons, runs)
 
 
 def _announce(part: str) -> None:

@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", type=Path, help=f"a model file (default: a synthetic one with {DEFAULT_PLACES:,} places)")
     add("--peers", action="store_true", help="also run SPU and CrypTen, installed into your cache folder")
-    add("--sweep", action="store_true", help="also measure synthetic models of ten sizes")
+    add("--sweep", action="store_true", help="also measure ten sizes of model, and a ten-year history")
     add("--links", nargs="+", choices=LINKS, default=list(LINKS), help="only these links")
     add("--runs", type=int, default=30, metavar="N", help="the most runs on each link (default: 30)")
     add("--load", type=float, default=3, metavar="SECONDS", help="time under load; 0 for none (default: 3)")

@@ -3,6 +3,7 @@
 import random
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 from hushmove import AsyncClient, Client, Visit
@@ -16,7 +17,9 @@ NEW_VISITS = {"step": 1, "full": 2}
 
 class Device:
     def __init__(self, profile: dict[str, Any], folder: str, asynchronous: bool) -> None:
-        self._client = (AsyncClient if asynchronous else Client)(profile, folder, timeout=120)
+        kind: type[Client | AsyncClient] = AsyncClient if asynchronous else Client
+        self._make_client = partial(kind, profile, folder, timeout=120)
+        self.open()
         self._loop = None
         if asynchronous:
             import asyncio  # an app on Client alone does not load it
@@ -24,16 +27,22 @@ class Device:
             self._loop = asyncio.new_event_loop()
         self._random, self._now = random.Random(0), START
 
+    def open(self) -> None:
+        self._client = self._make_client()
+
+    def close(self) -> None:
+        self._call("close")
+
     def refill(self) -> dict[str, int]:
         self._call("refill")
         return self._tickets()
 
-    def wander(self, visits: int) -> list[tuple[str, int]]:
-        """Adds visits to random places of the catalogue, and returns their ids and times."""
-        added = []
+    def wander(self, visits: int, haunts: int | None = None) -> list[tuple[str, int]]:
+        """Adds visits to random places, of the catalogue's first `haunts`, and returns ids and times."""
+        added, places = [], self._client.places.ids[:haunts]
         for _ in range(visits):
-            self._now += timedelta(minutes=self._random.randint(30, 600))
-            added.append(Visit(self._random.choice(self._client.places.ids), self._now))
+            self._now += timedelta(minutes=self._random.randint(30, 390))
+            added.append(Visit(self._random.choice(places), self._now))
         self._call("add", *added)
         return [(visit.place, int(visit.time.timestamp())) for visit in added]
 
