@@ -70,7 +70,7 @@ def _histories(people: Sequence[Person]) -> Iterator[list[Visit]]:
         for least, most in LENGTHS:
             if enough := [person for person in people if len(person) > least]:
                 person = enough[random.integers(len(enough))]
-                start = random.integers(least, min(most, len(person) - 1) + 1)
+                start = int(random.integers(least, min(most + 1, len(person))))
                 for length in range(start, min(start + RUN, len(person))):
                     # The client counts a repeated check-in once.
                     yield list({(v.place, v.time): v for v in islice(person.visits(), length)}.values())

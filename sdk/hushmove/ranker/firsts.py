@@ -78,7 +78,7 @@ def _by_position(now: Situation, pool: Pool) -> dict[str, NDArray[Any]]:
 
 
 def _ring(distance: NDArray[Any]) -> NDArray[np.int64]:
-    return ((distance + 4) / _RING_WIDTH).astype(np.int64)
+    return np.asarray((distance + 4) / _RING_WIDTH, np.int64)
 
 
 def _closeness_to_anchors(now: Situation, own: Doubles, offsets: Floats, squares: Floats) -> Floats:
@@ -92,7 +92,7 @@ def _closeness_to_anchors(now: Situation, own: Doubles, offsets: Floats, squares
     left[..., :3], left[..., 3] = -2 * anchors, square_lengths(anchors.T) * (1 + 2e-6) + [[0.1**2], [1.0**2]]
     right = np.vstack([offsets, np.ones_like(squares), squares])
     density = np.empty((2, len(squares)), np.float32)
-    for part in slices(len(squares)):
+    for part in slices(len(squares), left[0].size):
         spread = left @ right[:, part]
         density[:, part] = shares @ np.reciprocal(spread, out=spread)
     return np.asarray(np.log(density) / 3)

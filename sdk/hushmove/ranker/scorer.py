@@ -51,7 +51,7 @@ class Scorer:
         scores: Floats = self.linear @ features + (shared + self.shared_linear @ context)
         threshold = -(self.hidden_context @ context)
         scores -= self.output @ threshold  # relu(x - t) is max(x, t) - t, which saves a pass
-        for part in slices(len(scores)):
+        for part in slices(len(scores), self.hidden.size):
             active = self.hidden @ features[:, part]
             scores[part] += self.output @ np.maximum(active, threshold[:, None], out=active)
         return scores
@@ -89,6 +89,10 @@ def log_total(scores: NDArray[Any]) -> float:
     return peak if peak == -np.inf else peak + float(np.log(np.exp(scores - peak).sum()))
 
 
-def slices(options: int) -> list[slice]:
-    """Few enough options at a time for the work on them to stay in the processor's cache."""
-    return [slice(start, start + 2048) for start in range(0, options, 2048)]
+def slices(options: int, products: int) -> list[slice]:
+    """Runs of options that take `products` multiplications each, short enough to stay in the cache.
+
+    OpenBLAS would also wake its threads for a larger product, which costs more than it saves.
+    """
+    size = 2**18 // max(1, products)
+    return [slice(start, start + size) for start in range(0, options, size)]

@@ -103,7 +103,8 @@ class Situation:
 
     def per_place(self, weights: Doubles) -> Doubles:
         """Sums over each place's visits. Weights of moves count for the places that they led to."""
-        return np.bincount(self.place[len(self.place) - len(weights) :], weights, len(self.numbers))
+        places = self.place[len(self.place) - len(weights) :]
+        return np.asarray(np.bincount(places, weights, len(self.numbers)), np.float64)
 
     def _context(self) -> Floats:
         visits = len(self.place)
@@ -148,7 +149,7 @@ class Situation:
 
 
 def log_km(squares: NDArray[Any]) -> NDArray[Any]:
-    return 0.5 * np.log(squares + NEXT_DOOR**2)
+    return np.asarray(0.5 * np.log(squares + NEXT_DOOR**2))
 
 
 def square_lengths(offsets: NDArray[Any]) -> NDArray[Any]:

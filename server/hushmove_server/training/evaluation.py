@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import torch
 from numpy.typing import NDArray
 
 from hushmove import Catalogue, InputError
@@ -51,14 +52,15 @@ def held_out_people(frame: pl.DataFrame, catalogue: Catalogue, holdout: float) -
     people = people_in(split_users(frame, holdout)[1], catalogue)
     if not people:
         raise InputError(
-            f"With --holdout {holdout:g}, no held-out user in this table has two check-ins, so there is nothing "
-            "to score. Use a larger table, or train and evaluate with a larger share."
+            f"With --holdout {holdout:g}, no held-out user in this table has two check-ins, so there is "
+            "nothing to score. Use a larger table, or train and evaluate with a larger share."
         )
     return people
 
 
 def evaluate(model: Model, people: Sequence[Person]) -> dict[str, Any]:
     """Every check-in after a person's first is a case."""
+    torch.set_num_threads(1)  # a window is too little work to share
     catalogue, network = model.catalogue, PlaintextNetwork(model.weights)
     overall = {name: Record() for name in ("product", "model_only", "device_only")}
     new = {name: Record() for name in ("product", "device_only")}

@@ -35,6 +35,8 @@ class Learner(nn.Module):
         self.popularity = popularity - popularity.mean()
         self.popularity_weight = nn.Parameter(torch.tensor(0.8))
         self.bias = nn.Parameter(torch.zeros(len(catalogue)))
+        # The ranker's scores count for less as the network learns the same things.
+        self.ranker_weight = nn.Parameter(torch.tensor(0.9))
         self._start_as_an_echo(hidden)
 
     @torch.no_grad()
@@ -42,10 +44,10 @@ class Learner(nn.Module):
         """Passes recent places through to the output, so that "like the last ones" need not be learned."""
         input_weights, recurrent, input_bias, _ = self.encoder.current.parameters()
         echo = torch.eye(PLACE_WIDTH)[torch.arange(hidden) % PLACE_WIDTH]
-        recurrent *= 0.3
+        recurrent.mul_(0.3)
         input_weights[2 * hidden :, :PLACE_WIDTH] += 1.5 * echo
         input_bias[hidden : 2 * hidden] += torch.where(torch.arange(hidden) < hidden // 2, -1, 1)
-        self.projection.weight *= 0.3
+        self.projection.weight.mul_(0.3)
         self.projection.weight[:, :hidden] += echo.T / max(1, hidden / PLACE_WIDTH)
 
     def places(self) -> Tensor:
@@ -71,8 +73,9 @@ class Learner(nn.Module):
         for gru in (self.encoder.current, self.encoder.history):
             inputs, recurrent, *biases = gru.parameters()
             reach = recurrent.abs().sum(1) + biases[0].abs() + biases[1].abs()
-            for table, columns in zip((places, self.times), inputs.split(PLACE_WIDTH, 1), strict=True):
-                reach += torch.stack([(part @ columns.T).abs().amax(0) for part in table.split(4096)]).amax(0)
+            for table, columns in zip((places, self.times), torch.split(inputs, PLACE_WIDTH, 1), strict=True):
+                parts = torch.split(table, 4096)
+                reach += torch.stack([(part @ columns.T).abs().amax(0) for part in parts]).amax(0)
             limits = torch.tensor([GATE_REACH, GATE_REACH, CANDIDATE_REACH])
             shrink = (limits.repeat_interleave(gru.hidden_size) / reach).clamp(max=1)
             for weights in gru.parameters():

@@ -34,21 +34,22 @@ class Lesson:
     options: NDArray[np.int32]
     """For each of those, the target and its rivals."""
     scores: NDArray[np.float16]
-    """The ranker's scores of the options, with the offsets of their sampling."""
+    """For each option, the ranker's score and the offset of its sampling."""
 
 
 def lessons_of(
     person: Person, catalogue: Catalogue, ranker: Ranker, random: np.random.Generator
 ) -> list[Lesson]:
     firsts = np.flatnonzero((person.is_first & (person.rows != UNKNOWN))[1:])
-    options, scores = np.zeros((len(firsts), OPTIONS), np.int32), np.zeros((len(firsts), OPTIONS), np.float16)
+    options = np.zeros((len(firsts), OPTIONS), np.int32)
+    scores = np.zeros((len(firsts), 2, OPTIONS), np.float16)
     pool = PersonalPool(person, catalogue, random)
     for number, (at, history, _) in enumerate(person.cases(catalogue, firsts + 1)):
         now = Situation(history, catalogue)
         features, offsets = pool.options(now)
-        alone = ranker.firsts(features, now.context) + offsets
-        picks, log_weights = shortlist(alone, pool.index(person.rows[at]), OPTIONS, random)
-        options[number], scores[number] = pool.rows[picks], alone[picks] + log_weights
+        alone = ranker.firsts(features, now.context)
+        picks, log_weights = shortlist(alone + offsets, pool.index(person.rows[at]), OPTIONS, random)
+        options[number], scores[number] = pool.rows[picks], (alone[picks], offsets[picks] + log_weights)
 
     def lesson(start: int) -> Lesson:
         stop, skip = min(start + WINDOW, len(person) - 1), min(start, WINDOW)
@@ -77,7 +78,7 @@ class Batch:
         self.targets = _joined([lesson.targets for lesson in lessons])
         self.firsts = _joined([one.firsts + at * len(one.targets) for at, one in enumerate(lessons)])
         self.options = _joined([lesson.options for lesson in lessons]).long()
-        self.scores = _joined([lesson.scores for lesson in lessons]).float()
+        self.scores, self.offsets = _joined([lesson.scores for lesson in lessons]).float().unbind(1)
 
 
 def _joined(parts: Sequence[NDArray[np.generic]]) -> Tensor:

@@ -3,6 +3,8 @@
 import copy
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,8 +16,8 @@ from hushmove_server.training.learner import Learner
 from hushmove_server.training.lessons import Batch, Lesson, batches
 from hushmove_server.training.progress import progress
 
-RATE, DECAY = 0.005, 0.1
-VECTOR_PRIOR, BIAS_PRIOR = 4, 3
+RATE, LAYER_RATE, DECAY = 0.01, 0.005, 0.5
+VECTOR_PRIOR, BIAS_PRIOR = 10, 3
 AVERAGE_OVER = 40
 """Steps. The running average of the weights does better than the weights themselves."""
 CAP_EVERY = 20
@@ -35,14 +37,15 @@ def fit_until_best(
 ) -> tuple[Learner, int]:
     """The network at the epoch where it did best on `validation`, and that epoch."""
     best, best_epoch, best_loss = learner, 0, math.inf
-    with progress(range(1, most_epochs + 1), "Network", "epoch") as bar:
-        for epoch, average in zip(bar, _epochs(learner, lessons, random), strict=False):
+    with progress(range(most_epochs), "Network", "epoch") as bar:
+        for epoch, average in enumerate(islice(_epochs(learner, lessons, random), most_epochs), 1):
             loss = _validation_loss(average, validation, random)
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+            bar.update()
             if loss < best_loss:
                 best, best_epoch, best_loss = copy.deepcopy(average), epoch, loss
             elif epoch - best_epoch >= PATIENCE:
-                bar.total = bar.n = epoch
+                bar.total = epoch
                 break
     return best, best_epoch
 
@@ -60,14 +63,19 @@ def _epochs(learner: Learner, lessons: Sequence[Lesson], random: np.random.Gener
     firsts = max(1, sum(len(lesson.firsts) for lesson in lessons))
     # Each step touches every place, so a large table takes larger steps, not only more of them.
     batch_visits = round(5 * math.sqrt(visits))
-    optimizer = torch.optim.AdamW(learner.parameters(), RATE, weight_decay=DECAY, fused=True)
+    layers = [*learner.encoder.parameters(), *learner.projection.parameters()]
+    groups: list[dict[str, Any]] = [
+        {"params": learner.parameters(recurse=False), "weight_decay": 0},
+        {"params": layers, "lr": LAYER_RATE, "weight_decay": DECAY},
+    ]
+    optimizer = torch.optim.AdamW(groups, RATE, fused=True)
     average = copy.deepcopy(learner).eval().requires_grad_(False)
     steps = 0
     while True:
         for batch in batches(lessons, batch_visits, random):
             places, bias = learner.places(), learner.place_bias()
             queries = learner(places, batch.rows, batch.slots, batch.skip).flatten(0, 1)
-            loss = _aided_loss(queries, places, bias, batch)
+            loss = _aided_loss(queries, places, bias, learner.ranker_weight, batch)
             loss += UNAIDED_SHARE * _unaided_loss(queries, places, bias, batch.targets)
             prior = VECTOR_PRIOR * learner.vectors.square().sum() + BIAS_PRIOR * learner.bias.square().sum()
             optimizer.zero_grad()
@@ -82,10 +90,11 @@ def _epochs(learner: Learner, lessons: Sequence[Lesson], random: np.random.Gener
         yield average
 
 
-def _aided_loss(queries: Tensor, places: Tensor, bias: Tensor, batch: Batch) -> Tensor:
+def _aided_loss(queries: Tensor, places: Tensor, bias: Tensor, ranker_weight: Tensor, batch: Batch) -> Tensor:
     """Summed over first visits, with the logits added to the ranker's scores."""
     logits = (embedding(batch.options, places) * queries[batch.firsts, None]).sum(-1)
-    return _first_wins(logits + embedding(batch.options, bias[:, None])[..., 0] + batch.scores)
+    logits += embedding(batch.options, bias[:, None])[..., 0]
+    return _first_wins(logits + ranker_weight * batch.scores + batch.offsets)
 
 
 def _unaided_loss(queries: Tensor, places: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
@@ -107,5 +116,5 @@ def _validation_loss(network: Learner, lessons: Sequence[Lesson], random: np.ran
     total = 0.0
     for batch in batches(lessons, 2000, random):
         queries = network(places, batch.rows, batch.slots, batch.skip).flatten(0, 1)
-        total += float(_aided_loss(queries, places, bias, batch))
+        total += float(_aided_loss(queries, places, bias, network.ranker_weight, batch))
     return total / max(1, sum(len(lesson.firsts) for lesson in lessons))

@@ -48,8 +48,9 @@ def build_catalogue(frame: pl.DataFrame, min_users: int, zone: str | None) -> Ca
         visitors = places["user"].sort(descending=True)
         enough = visitors[least - 1] if len(listed) < least else visitors[most] + 1
         raise InputError(
-            f"A catalogue holds {least} to {most:,} places, and {len(listed):,} had {min_users} or more visitors "
-            f"among the training users. Use another table, or --min-users {enough} (every device gets the list)."
+            f"A catalogue holds {least} to {most:,} places, and {len(listed):,} had {min_users} or more "
+            f"visitors among the training users. Use a table that fits, or --min-users {enough}; "
+            "every device gets the catalogue."
         )
     rows = listed.select("place", "name", "lat", "lon", "category").iter_rows()
     return Catalogue((Place(*row) for row in rows), zone)
@@ -83,7 +84,7 @@ class Person:
 
 
 def people_in(frame: pl.DataFrame, catalogue: Catalogue) -> list[Person]:
-    """The users who have a next place: those with two check-ins or more. `frame` is sorted by user and time."""
+    """The users with two check-ins or more. `frame` is sorted by user and time."""
     row = pl.col("place").replace_strict(catalogue.ids, range(len(catalogue)), default=UNKNOWN)
     rows = frame.select(row).to_series().cast(pl.Int64).to_numpy(writable=True)
     slots = time_slot((frame["utc"] + frame["offset"]).to_numpy())

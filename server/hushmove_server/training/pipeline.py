@@ -27,6 +27,9 @@ ERROR_CASES = 16
 
 def train(frame: pl.DataFrame, settings: Settings) -> Model:
     """`frame` is sorted by user and time, with columns user, place, utc, offset, lat, lon, name, category."""
+    # Steps are too small to gain from threads, and decayed weights would otherwise become slow subnormals.
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     torch.manual_seed(settings.seed)
     random = np.random.default_rng(settings.seed)
     frame, _ = split_users(frame, settings.holdout)
@@ -67,7 +70,7 @@ def _visitors(people: Sequence[Person], catalogue: Catalogue) -> NDArray[np.int6
 
 
 def measure_error(model: Model, people: Sequence[Person]) -> float:
-    """The largest gap between the protocol's logits and plaintext ones, over a full request and a step each."""
+    """The largest gap between secure and plaintext logits, over a full request and a step each."""
     simulation, network = Simulation(model.plan, model.layers), PlaintextNetwork(model.weights)
     error = 0.0
     for person in progress(people, "Checking"):

@@ -1,4 +1,4 @@
-"""Scores a model on held-out users: each check-in after a user's first is predicted from their earlier ones."""
+"""Scores a model on held-out users: each check-in is predicted from the same user's earlier ones."""
 
 import argparse
 import json
@@ -49,8 +49,8 @@ def run(args: argparse.Namespace) -> None:
     report = evaluate(model, people)
     if holdout > model.holdout:
         report["warning"] = (
-            f"the model was trained with --holdout {model.holdout:g}, not {holdout:g}. If it learned from this "
-            "table, it has seen users scored here, and the figures are too high."
+            f"the model was trained with --holdout {model.holdout:g}, not {holdout:g}. If it learned from "
+            "this table, it has seen users scored here, and the figures are too high."
         )
         print(f"Warning: {report['warning']}", file=sys.stderr)
     if args.secure:
@@ -74,7 +74,7 @@ def _as_text(report: dict[str, Any]) -> str:
     parts = [
         _table("All visits", report),
         _table("First visits", report["new_places"]),
-        f"Calibration error of the first guess: {gaps['product']:.3f} (device only: {gaps['device_only']:.3f})",
+        f"First guess's calibration error: {gaps['product']:.3f} (device only: {gaps['device_only']:.3f})",
     ]
     if secure := report.get("secure"):
         parts.append(

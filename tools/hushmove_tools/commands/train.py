@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     zone = find_zone(args.tz) if args.tz else None
     settings = Settings(
-        args.holdout, args.min_users, args.epochs, args.seed, args.hidden, args.history, zone and zone.key
+        args.holdout, args.min_users, args.epochs, args.seed, args.hidden, args.history, args.tz or None
     )
     _check_destination(args.out, args.checkins)
     from hushmove_server.training.pipeline import train  # torch takes seconds to load; --help should not
