@@ -1,7 +1,10 @@
 """Runs the app in a window on a desktop."""
 
 import logging
+import os
+import sys
 
+from kivy import kivy_options
 from kivy.config import Config
 
 from hushmove import HushmoveError
@@ -14,6 +17,10 @@ WATCH = (198, 242)
 def run(host: Host, size: tuple[int, int]) -> None:
     # Kivy warns of every optional provider that it tries and does not find.
     logging.getLogger("kivy").addHandler(logging.NullHandler())
+    if sys.platform == "linux":
+        # With no display, SDL would fall back to a window that nobody can see, and Kivy to a bare X11 one.
+        os.environ.setdefault("SDL_VIDEODRIVER", "x11,wayland")
+        kivy_options["window"] = ("sdl2",)
     Config.setall("graphics", {"width": size[0], "height": size[1]})
     Config.setall("graphics", {"minimum_width": 180, "minimum_height": 180})
     Config.set("kivy", "exit_on_escape", 0)

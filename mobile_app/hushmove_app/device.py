@@ -18,10 +18,10 @@ from hushmove import (
     StateError,
     Status,
     Visit,
+    VisitFinder,
 )
 from hushmove_app.host import Host
 from hushmove_app.places import Places, matches
-from hushmove_app.recorder import Recorder
 from hushmove_app.storage import Profile, Settings, Storage, read_profile
 from hushmove_app.wording import moment
 
@@ -49,12 +49,13 @@ class Device:
         self._settings = Settings()
         self._demo: ExitStack | None = None
         self._client: Client | None = None
-        self._recorder: Recorder | None = None
+        self._finder: VisitFinder | None = None
+        self._finder_catalogue = Catalogue()
 
     @property
     def client(self) -> Client:
         if self._client is None:
-            raise StateError("The app could not open its data. Close it and start it again.")
+            raise StateError("The app could not start. Enrol in Settings, or close it and try again.")
         return self._client
 
     def open(self) -> None:
@@ -135,27 +136,37 @@ class Device:
 
     def set_collect(self, collect: bool) -> None:
         self._save(replace(self._settings, collect=collect))
-        self._recorder = None
+        self._finder = None
 
     def refill(self) -> None:
         self.client.refill()
 
     def feed(self, fix: Fix) -> bool:
         """Whether the fix completed a new visit."""
-        if self._recorder is None or self._recorder.catalogue is not self.client.places:
-            self._recorder = Recorder(self.client)
-        return self._recorder.feed(fix)
+        catalogue = self.client.places
+        if self._finder is None or catalogue is not self._finder_catalogue:
+            latest = next(iter(self.client.visits(1)), None)
+            self._finder = VisitFinder(catalogue, self.client.personal_places(), after=latest)
+            self._finder_catalogue = catalogue
+        visit = self._finder.feed(fix)
+        return visit is not None and self.client.add(visit) > 0
 
     def add(self, visits: Sequence[Visit]) -> int:
         added = self.client.add(*visits)
-        self._recorder = None  # It does not know the personal places that these bring.
+        self._finder = None  # It does not know the personal places that these bring.
         return added
+
+    def replay(self, visits: Sequence[Visit]) -> int:
+        """In the demo, a history takes the resident's place: mixed, they would predict nobody."""
+        if self._demo:
+            self.forget()
+        return self.add(visits)
 
     def remove(self, visit: Visit) -> None:
         self.client.remove(visit)
 
     def forget(self) -> None:
-        self._recorder = None
+        self._finder = None
         self.client.forget()
         # A real history may have been replayed in the demo.
         if self._demo is None and self._storage.demo_state_dir.exists():
@@ -189,7 +200,7 @@ class Device:
         self._client = Client(self._settings.profile, state_dir, cover=cover)
 
     def _close_client(self) -> None:
-        client, self._client, self._recorder = self._client, None, None
+        client, self._client, self._finder = self._client, None, None
         if client:
             client.close()
 

@@ -110,7 +110,7 @@ class Session(EventDispatcher):
         self._search_worker.submit(lambda: places.search(text, limit), found, ignore)
 
     def history(self, text: str, limit: int, found: Callable[[list[Visit]], None]) -> None:
-        self._device_worker.submit(lambda: self._device.history(text, limit), found, ignore)
+        self._device_worker.submit(lambda: self._device.history(text, limit), found, lambda _: found([]))
 
     def check_in(self, place_id: str) -> None:
         def add() -> None:
@@ -145,7 +145,7 @@ class Session(EventDispatcher):
                 if replay.remark:
                     self.dispatch("on_alert", summary, replay.remark)
 
-            self._do("Adding visits…", failure, lambda: self._device.add(replay.visits), added)
+            self._do("Adding visits…", failure, lambda: self._device.replay(replay.visits), added)
 
         failure = "Could not replay the file"
         self._do("Getting the map…", failure, self._device.places_to_match, read)

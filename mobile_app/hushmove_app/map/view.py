@@ -105,14 +105,14 @@ class MapView(StencilView):
         self._redraw()
 
     def _fit(self) -> None:
-        """Frames the latest visit, with the guesses and the trail in its town; failing those, the city."""
-        marks = np.concatenate([self._trail[::-1], self._guesses])
+        """Frames the latest visit, with the guesses or else the trail in its town; or the whole city."""
+        marks = np.concatenate([self._trail[-1:], self._guesses if len(self._guesses) else self._trail])
         if len(marks):
             marks = marks[np.hypot(*offsets(marks, marks[0]).T) < SAME_TOWN]
         else:
             marks = self._city[0] + np.quantile(offsets(self._city, self._city[0]), [0.03, 0.97], axis=0)
         margins = np.minimum(dp(120), np.multiply(self.size, 0.35))
-        self.viewport.fit(marks, self.size - margins, least_metres=600)
+        self.viewport.fit(marks, self.size - margins, least_metres=800)
 
     def _draw(self, *elapsed: Any) -> None:
         self.canvas.clear()

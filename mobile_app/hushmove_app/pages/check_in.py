@@ -27,13 +27,15 @@ class CheckInPage(Page):
     def on_leave(self) -> None:
         self.ids.search.focus = False
         self.ids.search.text = ""
+        self.ids.results.data = []  # They may be forgotten before the page is seen again.
 
     def _list(self, text: str, found: list[str], caption: str = "") -> None:
         if text != one_line(self.ids.search.text):
             return
         places = self.session.snapshot.places
         rows = [row(places.name(id_), places.kind(id_), "plus", partial(self._choose, id_)) for id_ in found]
-        if text and text not in places.personal and places.catalogue.get(text) is None:
+        listed = text.casefold() in (entry["title"].casefold() for entry in rows)
+        if text and not listed and places.catalogue.get(text) is None:
             rows.append(row(text, "Add as your own place", "plus", partial(self._choose, text)))
         self.caption = (
             caption if found else "No place matches." if text else "Type the name of where you are."

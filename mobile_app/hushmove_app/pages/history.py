@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 from kivy.properties import StringProperty
 
@@ -35,13 +36,22 @@ class HistoryPage(Page):
     def on_leave(self) -> None:
         self.ids.search.focus = False
         self.ids.search.text = ""
+        self.ids.visits.data = []
 
     def replay(self) -> None:
-        FilePicker("Replay a location history", self.session.replay).open()
+        FilePicker("Replay a location history", self._replay).open()
 
     def forget(self) -> None:
         text = "This erases all your visits, your own places and saved answers. It cannot be undone."
         Dialog(title="Forget everything?", text=text, verb="Forget", action=self.session.forget).open()
+
+    def _replay(self, path: Path) -> None:
+        replay = partial(self.session.replay, path)
+        if self.session.snapshot.demo and self.session.snapshot.recent:
+            text = "The file's visits take the place of those now in the demo."
+            Dialog(title="Replace the demo's visits?", text=text, verb="Replace", action=replay).open()
+        else:
+            replay()
 
     def _list(self, visits: list[Visit]) -> None:
         self._loading = False

@@ -47,7 +47,7 @@ class NextPage(Page):
             self.ids.guesses.add_widget(row)
 
     def _look_at(self, row: GuessRow) -> None:
-        self.map_open = True
+        self.map_open = App.get_running_app().compact
         self.ids.map.look_at(row.number)
 
     def _prompt(self, answer: Prediction | None) -> tuple[str, str]:

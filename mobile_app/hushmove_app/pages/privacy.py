@@ -1,7 +1,7 @@
 """The last request, in plain words."""
 
 from kivy.clock import Clock
-from kivy.properties import BooleanProperty, DictProperty, ObjectProperty
+from kivy.properties import BooleanProperty, DictProperty, ObjectProperty, StringProperty
 
 from hushmove_app import wording
 from hushmove_app.pages import Page
@@ -16,6 +16,7 @@ class PrivacyPage(Page):
     current = BooleanProperty(False)
     """Whether `figures` are those of the request explained, and not of an earlier one."""
     figures = DictProperty()
+    glimpse = StringProperty()
 
     def on_enter(self) -> None:
         Clock.schedule_interval(self._follow_cover, COVER_REFRESH_SECONDS)
@@ -29,6 +30,7 @@ class PrivacyPage(Page):
         self.explanation = wording.explain(prediction, traffic, snapshot.cover)
         self.alone = prediction is not None and prediction.source == "device"
         self.current = prediction is None or prediction.traffic is not None
+        self.glimpse = traffic.glimpse[:24].hex(" ", -2) if traffic else ""
         self.figures = {}
         if traffic:
             self.figures = {
