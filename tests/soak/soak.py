@@ -58,7 +58,7 @@ def soak(model, habits, devices, replicas, processes):
 
 def _deploy(stack, folder, replicas):
     """With the shipped limits and pushing. Several replicas stand behind nginx and share PostgreSQL."""
-    server = {"database": postgres().new_database()} if replicas > 1 else {}
+    server = {"database": postgres(durable=True).new_database()} if replicas > 1 else {}
     dealer = {"push": Push().model_dump()}
     deployment = stack.enter_context(Deployment(folder / "model", folder, server=server, dealer=dealer))
     servers = [deployment.server, *(deployment.add_replica() for _ in range(replicas - 1))]
@@ -69,7 +69,7 @@ def _deploy(stack, folder, replicas):
     ports = [replica.config.listen.port for replica in servers]
     port = stack.enter_context(nginx(folder / "nginx", folder / "server", ports))
     proxies = [child.pid for child in psutil.Process().children() if child.name() == "nginx"]
-    others = {"nginx": proxies, "postgresql": [postgres().process.pid]}
+    others = {"nginx": proxies, "postgresql": [postgres(durable=True).process.pid]}
     return deployment, servers, others, {"server": f"wss://127.0.0.1:{port}"}
 
 
