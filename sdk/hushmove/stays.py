@@ -11,7 +11,7 @@ from hushmove.catalogue import Catalogue
 from hushmove.errors import InputError
 from hushmove.geo import EARTH_RADIUS
 from hushmove.personal import PersonalPlaces
-from hushmove.visits import Place, Visit, check_position, check_time
+from hushmove.visits import Place, Private, Visit, check_position, check_time
 
 RADIUS = 100
 MINIMUM = timedelta(minutes=10)
@@ -29,7 +29,7 @@ _Point = tuple[float, float, float]
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Fix:
+class Fix(Private):
     """A position at a local time. `accuracy` is the receiver's own estimate of its error, in metres."""
 
     time: datetime

@@ -30,8 +30,17 @@ def check_place_id(place: str) -> None:
         raise InputError(f"A place id must be 1 to {MAX_ID_LENGTH} characters of valid Unicode.")
 
 
+class Private:
+    """A record whose repr names its fields and withholds their values, which could reach a log."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}=<hidden>' for name in self.__slots__)})"
+
+
 @dataclass(frozen=True, slots=True, repr=False)
-class Place:
+class Place(Private):
     """A place in the catalogue, or a personal one."""
 
     id: str
@@ -42,7 +51,7 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Visit:
+class Visit(Private):
     """An arrival at a place, in local time. `lat` and `lon` locate a place outside the catalogue."""
 
     place: str
@@ -57,7 +66,7 @@ class Visit:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Guess:
+class Guess(Private):
     """A place where the user may go next."""
 
     place: str

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -13,6 +15,9 @@ from hushmove.client.deadline import task_cancelled
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# The loop's own pool is small, and calls that wait on the network would starve the app's.
+_threads = ThreadPoolExecutor(256, "hushmove")
+
 
 def _awaitable(
     method: Callable[Concatenate[Client, P], T],
@@ -21,13 +26,14 @@ def _awaitable(
     async def call(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
         import asyncio  # here, so that apps on Client alone do not pay for loading it
 
-        cancelled = threading.Event()
-        token = task_cancelled.set(cancelled)
+        cancelled, context = threading.Event(), copy_context()
+        context.run(task_cancelled.set, cancelled)
         try:
-            return await asyncio.to_thread(method, self._client, *args, **kwargs)
+            return await asyncio.wrap_future(
+                _threads.submit(lambda: context.run(method, self._client, *args, **kwargs))
+            )
         finally:
             cancelled.set()
-            task_cancelled.reset(token)
 
     return call
 

@@ -85,7 +85,7 @@ class Database:
     def _open_checked(self) -> sqlite3.Connection:
         if not self._path.exists():
             self._create()
-        connection = sqlite3.connect(self._path, _LOCK_WAIT, isolation_level=None, check_same_thread=False)
+        connection = _connect(self._path)
         try:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
             if version > self._version:
@@ -106,7 +106,7 @@ class Database:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         journal = "WAL" if self._disposable else "DELETE"
         # Phones allow no hard links, so a lock settles which of two processes makes the file.
-        with closing(sqlite3.connect(folder / "lock", _LOCK_WAIT, isolation_level=None)) as lock:
+        with closing(_connect(folder / "lock")) as lock:
             lock.execute("BEGIN EXCLUSIVE")
             if self._path.exists():
                 return
@@ -129,6 +129,10 @@ class Database:
             with suppress(sqlite3.Error):
                 self._connection.close()
         self._connection = None
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_LOCK_WAIT, isolation_level=None, check_same_thread=False)
 
 
 class _DamageError(sqlite3.DatabaseError):
