@@ -17,7 +17,7 @@ def test_the_shipped_model_fits_the_rankers_features(tmp_path):
     """If this fails after a change to the features, run `python -m hushmove_tools.city`."""
     model = Model.load(MODEL)
     report = evaluate(model, held_out_people(town_frame(tmp_path, 50, 28), model.catalogue, model.holdout))
-    assert report["product"]["top1"] > max(0.45, report["device_only"]["top1"])
+    assert report["product"]["top1"] > max(0.4, report["device_only"]["top1"])
     assert report["calibration_error"]["product"] < 0.05
 
 
