@@ -94,21 +94,25 @@ def test_a_blind_left_out(monkeypatch):
     assert "the blind for" in failures(check_reuse)["mask_reuse"]
 
 
-def test_an_unmasked_spare_bit(monkeypatch):
-    # A step sends one real bit in a byte. Here the last of the other seven goes bare.
-    spoil_masks(monkeypatch, lambda label, mask, _: low(mask, 7) if label == "mask:input.continues" else mask)
-    found = failures(check_uniformity)
-    assert found["wire"] == "Not uniform: message 1 (step); message 1 (retried step)."
+@pytest.fixture(scope="module")
+def top_bits_bare():
+    """Two masks lack their top bit. They share one run, since this is the slowest check."""
+    spoilt = "mask:input.continues", "mask:kept.rest"
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        spoil_masks(monkeypatch, lambda label, mask, bits: low(mask, bits - 1) if label in spoilt else mask)
+        return failures(check_uniformity)
 
 
-def test_a_mask_one_bit_short(monkeypatch):
-    # The wire still looks uniform, since the shares under these masks are.
-    spoil_masks(
-        monkeypatch, lambda label, mask, bits: low(mask, bits - 1) if label == "mask:kept.rest" else mask
-    )
-    found = failures(check_uniformity)
-    assert found.keys() == {"server_view", "device_view", "mask_width"}
-    assert "kept.rest, less its own mask" in found["server_view"]
+def test_an_unmasked_spare_bit(top_bits_bare):
+    # A step's first message has a byte with one real bit, `input.continues`, and seven spare ones.
+    assert top_bits_bare["wire"] == "Not uniform: message 1 (step); message 1 (retried step)."
+
+
+def test_a_mask_one_bit_short(top_bits_bare):
+    # The wire does not show this one, since the shares under the mask are uniform themselves.
+    assert "kept.rest, less its own mask" in top_bits_bare["server_view"]
+    assert "kept.rest, less its own mask" in top_bits_bare["device_view"]
+    assert "mask for kept.rest" in top_bits_bare["mask_width"]
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ LESSONS = 24
 QUESTIONS = 40
 """Views that it is then asked about, each of a kind picked by a fair coin."""
 
-_TELLING_BITS = 256
+_VOTERS = 32  # for each bit of a byte, and more if they tie
 _FULL_REQUESTS, _STEPS = 4, 60
 
 Viewer = Callable[[bool], bytes]
@@ -83,21 +83,28 @@ def _train(view: Viewer) -> Callable[[bytes], bool]:
     def octets(data: bytes) -> NDArray[np.uint8]:
         return np.frombuffer(data[:size].ljust(size, b"\0"), np.uint8)
 
-    lead = np.zeros(8 * size, np.int8)
+    # A row for each bit of a byte, handled one at a time: a view can be as large as the model.
+    leads = np.zeros((8, size), np.int8)
     for _ in range(LESSONS):
-        lead += np.unpackbits(octets(view(True))).view(np.int8)
-        lead -= np.unpackbits(octets(view(False))).view(np.int8)
-    strength = np.abs(lead)
-    least = next(n for n in range(LESSONS, -1, -1) if np.count_nonzero(strength >= n) >= _TELLING_BITS)
-    telling = np.flatnonzero(strength >= least)
+        one, other = octets(view(True)), octets(view(False))
+        for bit, lead in enumerate(leads):
+            lead += (one & (1 << bit)).astype(bool)
+            lead -= (other & (1 << bit)).astype(bool)
+    found = [_strongest(lead) for lead in leads]
+    bits, offsets = np.repeat(np.arange(8), list(map(len, found))), np.concatenate(found)
     # Among millions of bits many lean by luck. The high power lets a few that always tell outvote them.
-    votes = (lead[telling] / LESSONS) ** 9
+    votes = (leads[bits, offsets] / LESSONS) ** 9
 
     def guess(data: bytes) -> bool:
-        bits = (octets(data)[telling // 8] >> (7 - telling % 8)) & 1
-        return bool(votes @ (bits - 0.5) > 0)
+        return bool(votes @ (((octets(data)[offsets] >> bits) & 1) - 0.5) > 0)
 
     return guess
+
+
+def _strongest(lead: NDArray[np.int8]) -> NDArray[np.intp]:
+    strength = np.abs(lead)
+    least = next((n for n in range(LESSONS, 0, -1) if np.count_nonzero(strength >= n) >= _VOTERS), 0)
+    return np.flatnonzero(strength >= least)
 
 
 def _recoveries(subject: Subject) -> dict[str, Recovery]:
