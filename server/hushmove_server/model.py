@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tempfile
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +18,7 @@ from hushmove.core.layers import Matrix, Table
 from hushmove.core.plan import EMBEDDING_SCALE, WEIGHT_SCALE
 from hushmove.core.ring import encode
 from hushmove.ranker import Ranker
+from hushmove_daemon.keys import write_file
 from hushmove_server.certificate import Weights, certify
 
 FORMAT_VERSION = 1
@@ -76,12 +76,7 @@ class Model:
         """Replaces `path` in one step, with a file that only its owner can read."""
         content = safetensors.numpy.save(self._entries() | {"checksum": np.frombuffer(self.digest, np.uint8)})
         try:
-            with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
-                with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
-                    draft.write(content)
-                    draft.flush()
-                    os.fsync(draft.fileno())
-                Path(draft.name).replace(path)
+            write_file(Path(path), content)
         except OSError as error:
             raise ModelError(f"Cannot write the model to {path}: {error.strerror}.") from None
 
