@@ -107,9 +107,9 @@ class Outlook:
 
 
 def _choose(scores: NDArray[Any]) -> tuple[Doubles, float]:
-    """Each option's probability, and that of "none of these". None is zero, so that each can be guessed."""
+    """Each option's probability, and that of "none of these". All are above zero, so all can be guessed."""
     peak = float(scores.max(initial=0))
-    weights = np.exp(np.maximum(np.append(scores, 0) - peak, -200), dtype=np.float64)
+    weights = np.exp(np.maximum(np.concatenate([scores, [0]], dtype=np.float64) - peak, -200))
     weights /= weights.sum()
     return weights[:-1], float(weights[-1])
 

@@ -66,7 +66,7 @@ def _habits(now: Situation) -> dict[str, Doubles]:
     fading = np.exp(now.back / -100)
     lately = np.exp(now.back / -25)
     weekend = now.weekday >= 5
-    days = np.cumsum(np.append(0, now.day[1:] != now.day[:-1]))
+    days = np.cumsum(np.diff(now.day, prepend=now.day[:1]) != 0)
     day_with_here = np.bincount(days, place == now.here)[days] > 0
     nearby = np.fmax(1 / (1 + now.squares / 0.3**2), 0)  # fmax turns NaN into 0
     ahead = now.hours_ahead

@@ -1,5 +1,6 @@
 """Recorded choices among options, cut down to a fixed number of options without biasing the fit."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ class Choices:
         self.context = np.zeros((capacity, len(inputs.context)), np.float32)
         self.chose_none = np.zeros(capacity, bool)
         self._count = 0
-        self._random = random
+        self._inputs, self._random = inputs, random
 
     def __len__(self) -> int:
         return self._count
@@ -60,3 +61,8 @@ class Choices:
         self.features[at], self.offsets[at] = features[:, options].T, offsets + base[options]
         self.context[at], self.chose_none[at] = context, chosen is None
         self._count += 1
+
+    def keep_only(self, features: Sequence[str], context: Sequence[str]) -> None:
+        """Zeroes all other inputs, so that a fit gives them no weight."""
+        self.features[: len(self), :, ~np.isin(self._inputs.features, features)] = 0
+        self.context[: len(self), ~np.isin(self._inputs.context, context)] = 0

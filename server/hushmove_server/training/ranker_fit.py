@@ -28,6 +28,8 @@ RETURN_CASES, FIRST_CASES, ADVISED_CASES = 70_000, 30_000, 15_000
 RETURN_OPTIONS, FIRST_OPTIONS = 24, 64
 HIDDEN, ADVISED_HIDDEN = 32, 8
 PRIOR, ADVISED_PRIOR = 8, 30
+RETURN_ADVICE = (("opinion", "listed"), ("one", "agreement", "confidence"))
+"""The network knows little about returns. Given more inputs, the mix learns the validation users' quirks."""
 
 
 def fit_alone(people: Sequence[Person], catalogue: Catalogue, random: np.random.Generator) -> Ranker:
@@ -85,12 +87,16 @@ def fit_advised(
                 row = person.rows[at]
                 firsts.add(features, advice.context, None if row == UNKNOWN else row, guide, base)
 
-    def fit(name: str, choices: Choices) -> Scorer:
+    returns.keep_only(*RETURN_ADVICE)
+
+    def fit(name: str, choices: Choices, hidden: int) -> Scorer:
         nothing = Scorer.by_name(INPUTS[name], {}, {})
-        return fit_scorer(nothing, INPUTS[name], choices, ADVISED_HIDDEN, ADVISED_PRIOR, random)
+        return fit_scorer(nothing, INPUTS[name], choices, hidden, ADVISED_PRIOR, random)
 
     return replace(
-        ranker, advised_returns=fit("advised_returns", returns), advised_firsts=fit("advised_firsts", firsts)
+        ranker,
+        advised_returns=fit("advised_returns", returns, 0),
+        advised_firsts=fit("advised_firsts", firsts, ADVISED_HIDDEN),
     )
 
 

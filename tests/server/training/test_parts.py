@@ -79,7 +79,7 @@ def test_fitting_on_sampled_options_recovers_the_true_weights(random):
     truth, nothing = Scorer.by_name(inputs, {"liked": 1.5}, {"one": -5}), Scorer.by_name(inputs, {}, {})
     choices = Choices(inputs, 3000, 16, random)
     for features in random.normal(size=(3000, 2, 100)).astype(np.float32):
-        pick = np.argmax(np.append(truth(features, context), 0) + random.gumbel(size=101))
+        pick = np.argmax(np.pad(truth(features, context), (0, 1)) + random.gumbel(size=101))
         choices.add(features, context, None if pick == 100 else pick, features[0], np.zeros(100, np.float32))
     start = Scorer.by_name(inputs, {"liked": 1}, {"one": -4.5})
     fitted = fit_scorer(start, inputs, choices, 0, 1, random)
