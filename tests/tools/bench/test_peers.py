@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -25,14 +27,17 @@ def test_the_peers_network_is_the_trained_one(hidden, history):
 
 
 @pytest.mark.parametrize("peer", peers.PEERS, ids=lambda peer: peer.name)
-def test_an_installed_peer_gets_the_logits_right(peer):
+def test_an_installed_peer_gets_the_logits_right_and_leaves_no_files(peer):
     if not peer.installed:
         pytest.skip(f"`hushmove bench --peers` has not installed {peer.name}")
+    package = Path(peers.__file__).parent
+    before = set(package.iterdir())
     with peers.start(peer, random_model(places=30, hidden=16).weights) as running:
         for shape in ("step", "full", "step"):
             sample = running.run(shape)
             assert sample.error < 0.05
             assert min(sample.traffic) > 0
+    assert set(package.iterdir()) == before
 
 
 def test_a_failed_install_names_its_log_and_is_not_taken_for_finished(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """One party of SPU's two-party SEMI2K protocol, over its own link."""
 
+import os
 import pickle
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -60,6 +61,7 @@ class Spu(Peer):
         (self.folder / f"{name}.spu").write_bytes(executable.SerializeToString())
 
     def connect(self, listen: int, dial: int) -> None:
+        os.chdir(self.folder)  # SPU keeps its cache of opened weights in the working folder
         logging = libspu.logging.LogOptions()
         logging.enable_console_logger = False
         logging.system_log_path = str(self.folder / f"spu-{self.rank}.log")
