@@ -17,5 +17,6 @@ def distance(lat: ArrayLike, lon: ArrayLike, to_lat: ArrayLike, to_lon: ArrayLik
 def to_points(lat: NDArray[np.float64], lon: NDArray[np.float64]) -> NDArray[np.float64]:
     """Rows of x, y and z, in km from the Earth's centre: distances between many then need no trigonometry."""
     up, around = np.radians(lat), np.radians(lon)
-    level = np.cos(up)
-    return np.array([level * np.cos(around), level * np.sin(around), np.sin(up)]) * (EARTH_RADIUS / 1000)
+    km = EARTH_RADIUS / 1000
+    level = km * np.cos(up)
+    return np.array([level * np.cos(around), level * np.sin(around), km * np.sin(up)])

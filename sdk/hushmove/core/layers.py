@@ -118,7 +118,7 @@ class Table(Layer):
     def outputs(self) -> int:
         return (self.width + 3) // 4
 
-    def narrowed(self, inputs: Matrix) -> Matrix:
+    def narrowed(self, inputs: Matrix) -> NDArray[np.uint8]:
         return inputs.astype(np.uint8, copy=False)
 
     def apply(self, chunks: Iterable[Matrix], inputs: Matrix) -> Ring:

@@ -6,6 +6,7 @@ every numpy from 1.24 on. A value that needs fewer bits lives in the low ones; t
 
 import hashlib
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,7 +41,7 @@ def byte_count(dims: Dims, bits: int) -> int:
     return math.prod(dims) * ((bits + 7) // 8)
 
 
-def pack(values: Ring, bits: int) -> bytes:
+def pack(values: NDArray[np.integer[Any]], bits: int) -> bytes:
     width = byte_count((), bits)
     if width in _NATIVE:
         return values.astype(_NATIVE[width], copy=False).tobytes()
