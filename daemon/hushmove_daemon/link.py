@@ -63,7 +63,7 @@ class Offer(_Message):
     """What a replica accepts just now. It is all that a dealer is told, apart from W2 and missing tapes."""
 
     epoch: bytes = pydantic.Field(min_length=8, max_length=8)
-    void_through: int = pydantic.Field(ge=0, lt=2**31 - 1)  # tickets must expire after this day
+    void_through: int = pydantic.Field(ge=0, lt=2**30)  # tickets must expire after this day
     models: list[OfferedModel] = pydantic.Field(max_length=16)
 
     def covers(self, ticket: Ticket) -> bool:

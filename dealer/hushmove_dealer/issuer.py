@@ -40,7 +40,8 @@ class Issuer:
         self._devices.authenticate(token)
         now = self._clock()
         offer, model = self._offers.find(order.model_digest)
-        expires = max(day_of(now) + self._ticket_days, offer.void_through) + 1
+        # From the later of the two parties' days, so that a slow clock here does not shorten a ticket's life.
+        expires = max(day_of(now), offer.void_through) + self._ticket_days + 1
         key = self._epoch_key(self._salts.for_issuing(expires))
         batch = []
         for shape, count in self._devices.take(token, order.counts, now).items():

@@ -67,6 +67,13 @@ def test_an_epoch_key_is_gone_once_its_tickets_expire(parties, tmp_path):
         parties.issuer.recipe(ticket)
 
 
+def test_a_slow_clock_at_the_dealer_does_not_shorten_a_ticket(parties):
+    parties.dealer_clock.now -= 30 * DAY
+    ticket = parties.ticket()
+    parties.server_clock.now += TICKET_DAYS * DAY
+    assert parties.admit(ticket).ticket == ticket
+
+
 def test_a_stranger_learns_nothing_of_the_model_and_a_refused_order_costs_no_quota(parties):
     order = Order(bytes(32), 0, 100)
     with refused(Refusal.UNAUTHORISED):
