@@ -43,7 +43,7 @@ def build_catalogue(frame: pl.DataFrame, min_users: int, zone: str | None) -> Ca
     listed = places.filter(pl.col("user") >= min_users)
     least, most = LIMITS["places"]
     if len(places) < least:
-        raise InputError(f"The training users visited fewer than {least} places. Add check-ins.")
+        raise InputError(f"Training users visited under {least} places. Add check-ins, or lower --holdout.")
     if not least <= len(listed) <= most:
         visitors = places["user"].sort(descending=True)
         enough = visitors[least - 1] if len(listed) < least else visitors[most] + 1
