@@ -9,14 +9,13 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
+from hushmove.core.plan import score_shift
 from hushmove.core.window import BLOCK, UNKNOWN, WINDOW
-
-SCORE_BOUND = 4
 
 
 def score_scale(history_size: int) -> float:
-    """The largest power of two that keeps every attention score within SCORE_BOUND."""
-    return SCORE_BOUND / (1 << (history_size - 1).bit_length())
+    """The largest power of two that keeps every attention score within the protocol's bound."""
+    return 2.0 ** -score_shift(history_size)
 
 
 class Encoder(nn.Module):

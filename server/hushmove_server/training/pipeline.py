@@ -52,7 +52,7 @@ def train(frame: pl.DataFrame, settings: Settings) -> Model:
     aside = min(MOST_VALIDATION_USERS, round(VALIDATION_SHARE * len(people)))
     validation = [lesson for user in everyone[:aside] for lesson in lessons[user]]
     trial, epochs = fit_until_best(
-        *learner_and_lessons(everyone[aside:]), validation, settings.epochs, random
+        *learner_and_lessons(everyone[aside:]), validation, settings.most_epochs(len(frame)), random
     )
     unseen = [strangers[user] for user in everyone[:aside]]
     ranker = fit_advised(ranker, PlaintextNetwork(trial.export()), unseen, catalogue, random)

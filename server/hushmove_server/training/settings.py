@@ -10,7 +10,7 @@ from hushmove.core.plan import LIMITS
 class Settings:
     holdout: float = 0.0
     min_users: int = 3
-    epochs: int = 30
+    epochs: int | None = None
     seed: int = 0
     hidden: int = 128
     history: int | None = None
@@ -20,10 +20,14 @@ class Settings:
         if not 0 <= self.holdout < 1:
             raise InputError("--holdout is a share of the users: at least 0 and below 1, such as 0.2.")
         _check("--min-users", self.min_users, 1, 1_000_000)
-        _check("--epochs", self.epochs, 1, 10_000)
+        _check("--epochs", self.most_epochs(1), 1, 10_000)
         _check("--seed", self.seed, 0, 2**63 - 1)
         _check("--hidden", self.hidden, *LIMITS["hidden"])
         _check("--history", self.history_size, 1, self.hidden)
+
+    def most_epochs(self, visits: int) -> int:
+        """A large table goes on making tiny gains, so by default its time would outgrow its size."""
+        return min(30, max(8, 4_000_000 // visits)) if self.epochs is None else self.epochs
 
     @property
     def history_size(self) -> int:

@@ -17,7 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for option, kind, metavar, meaning in (
         ("--holdout", float, "SHARE", "of users to leave out, for `hushmove evaluate`"),
         ("--min-users", int, "N", "visitors that a place needs to enter the public catalogue"),
-        ("--epochs", int, "N", "at most; training stops once validation users gain no more"),
         ("--seed", int, "N", "of training's randomness"),
         ("--hidden", int, "N", "the current GRU's size"),
     ):
@@ -25,6 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             option, type=kind, default=default, metavar=metavar, help=f"{meaning} (default {default:g})"
         )
+    parser.add_argument(
+        "--epochs", type=int, metavar="N", help="at most (default 30, and down to 8 for a large table)"
+    )
     parser.add_argument("--history", type=int, metavar="N", help="the history GRU's size (default hidden/4)")
     parser.add_argument(
         "--tz", metavar="ZONE", help="the city's zone, for times in UTC or with no offset; kept in the model"
