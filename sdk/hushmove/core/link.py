@@ -6,6 +6,7 @@ strictly, the device's first, and each one completes an opening and starts the n
 """
 
 from collections.abc import Generator
+from inspect import GEN_CLOSED, getgeneratorstate
 from typing import Generic, TypeVar
 
 from hushmove.core.reader import Reader
@@ -59,7 +60,7 @@ class Exchange(Generic[T]):
 
     def reply(self, message: bytes) -> bytes:
         """The answer to the peer's message; empty if the program ends with nothing left to say."""
-        if self._program.gi_frame is None:  # type: ignore[attr-defined]
+        if getgeneratorstate(self._program) == GEN_CLOSED:
             raise ProtocolError("The peer sent a message after the request had ended.")
         try:
             return self._program.send(message)
