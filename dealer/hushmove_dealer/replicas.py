@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 
 from websockets.asyncio.server import ServerConnection
@@ -42,15 +42,21 @@ class Replicas:
         self._mixer = Mixer(config.push)
         self._misses = self._pushing = 0
         self._wake = asyncio.Event()
+        self._at_once = 2 * config.workers or 2
         # A queue for each shape, so that steps never wait behind a crowd of full requests.
-        self._turns = {shape: asyncio.Semaphore(2 * config.workers or 2) for shape in Shape}
+        self._turns = {shape: asyncio.Semaphore(self._at_once) for shape in Shape}
         self._seconds = metrics.timer("tape_seconds", "Time to deal a tape", "shape", "reason")
         waiting = metrics.gauge("pushes_waiting", "Tapes yet to be pushed")
         waiting.set_function(lambda: len(self._mixer) + self._pushing)
 
     async def serve(self, connection: ServerConnection) -> None:
+        unsent = {shape: asyncio.Semaphore(self._at_once + 1) for shape in Shape}
         link: Link = Link(
-            connection, {Kind.OFFER: lambda body: self._offer(link, body), Kind.TAPE: self._miss}
+            connection,
+            {
+                Kind.OFFER: lambda body: self._offer(link, body),
+                Kind.TAPE: lambda body: self._miss(unsent, body),
+            },
         )
         self._links.add(link)
         try:
@@ -125,7 +131,7 @@ class Replicas:
         )
         return self._signer
 
-    async def _miss(self, body: bytes) -> bytes:
+    async def _miss(self, unsent: Mapping[Shape, asyncio.Semaphore], body: bytes) -> bytes:
         ticket = Ticket.from_bytes(body)
         if self._misses >= self._config.limits.waiting_tapes:
             raise RefusedError(Refusal.BUSY)
@@ -133,6 +139,7 @@ class Replicas:
         self._misses += 1
         asked = time.monotonic()
         try:
+            await _hold_until_answered(unsent[ticket.shape])
             async with self._turns[ticket.shape]:
                 if time.monotonic() - asked > self._config.limits.handshake_seconds:
                     raise RefusedError(Refusal.BUSY)  # its device has been refused by now
@@ -148,3 +155,11 @@ class Replicas:
             self._seconds.labels(ticket.shape, reason).time(),
         ):
             return await worker.call(recipe.tape_in_worker)
+
+
+async def _hold_until_answered(room: asyncio.Semaphore) -> None:
+    """Keeps dealt tapes from piling up in memory behind a replica that reads slowly."""
+    await room.acquire()
+    task = asyncio.current_task()  # it ends once the link has sent its answer
+    assert task is not None
+    task.add_done_callback(lambda _: room.release())
