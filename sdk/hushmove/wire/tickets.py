@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from hushmove.core import Shape
+from hushmove.core.ring import SEED_SIZE
 from hushmove.errors import ProtocolError
 
 VERSION = 1
-SEED_SIZE = 32
 EPOCH_SIZE = 8
 MOST_PER_SHAPE = 256
 
